@@ -1,0 +1,1 @@
+"""The library behind the `cnaqanet` command and its DVC stages."""

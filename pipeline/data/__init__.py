@@ -1,0 +1,1 @@
+"""DROP files, tokens, numbers and labels."""

@@ -1,0 +1,119 @@
+"""From a user's file to JSON values, with messages that name the file and the cause."""
+
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from pipeline.data import limits
+from pipeline.errors import UserError
+
+SUFFIXES = (".json", ".jsonl", ".parquet")
+_NAMES_OF_PART = {"train": ("train",), "dev": ("dev", "validation"), "test": ("test",)}
+
+
+@contextmanager
+def blaming(path: Path | str) -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from None
+
+
+def is_collection(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() == ".zip"
+
+
+def read_part(path: Path, part: str) -> bytes:
+    """The bytes of a file, or of the file for `part` in a folder or zip."""
+    if not is_collection(path):
+        _check_size(path.stat().st_size)
+        return path.read_bytes()
+    if path.is_dir():
+        return read_part(file_in_folder(path, part), part)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            member = archive.getinfo(_pick(archive.namelist(), part))
+            _check_size(member.file_size)
+            return archive.read(member)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise UserError(f"not a whole, readable zip file ({error})") from None
+
+
+def file_in_folder(folder: Path, part: str) -> Path:
+    return folder / _pick([p.relative_to(folder).as_posix() for p in folder.rglob("*")], part)
+
+
+def _check_size(size: int) -> None:
+    limits.refuse_past(limits.FILE_BYTES, size, "the file", "bytes")
+
+
+def _pick(names: list[str], part: str) -> str:
+    words = _NAMES_OF_PART[part]
+    found = [
+        str(path)
+        for path in map(PurePosixPath, sorted(names))
+        if path.suffix.lower() in SUFFIXES
+        and any(word in path.stem.lower() for word in words)
+        and not any(step.startswith((".", "__MACOSX")) for step in path.parts)
+    ]
+    if not found:
+        raise UserError(f"holds no {', '.join(SUFFIXES)} file with {words[0]!r} in its name")
+    if len(found) > 1:
+        raise UserError(f"holds several {part} files, so which is meant? {', '.join(found[:4])}")
+    return found[0]
+
+
+def parse_json(content: bytes, **options: Any) -> list[Any]:
+    """Each top-level value: one for JSON, many for JSON Lines. Numbers stay as they were typed."""
+    try:
+        text = content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError as error:
+        raise UserError(f"not UTF-8 or UTF-16 text (byte {error.start:,})") from None
+    end = len(text.rstrip())
+    position = _skip_space(text, 0)
+    if position >= end:
+        raise UserError("the file is empty")
+    if text[position] == "<":
+        raise UserError("this is an HTML page, not data; its download probably failed")
+    decoder = json.JSONDecoder(parse_int=str, parse_float=str, **options)
+    values = []
+    try:
+        while position < end:
+            value, position = decoder.raw_decode(text, position)
+            position = _skip_space(text, position)
+            values.append(value)
+            limits.refuse_past(limits.QUESTIONS, len(values), "the file", "rows")
+    except RecursionError:
+        raise UserError("its JSON is nested too deeply") from None
+    except json.JSONDecodeError as error:
+        cut_short = error.pos >= end - len("\\u0000") or error.msg.startswith("Unterminated")
+        cause = "the file is cut short" if cut_short else "not valid JSON"
+        raise UserError(f"{cause} ({error})") from None
+    return values
+
+
+def _skip_space(text: str, position: int) -> int:
+    while position < len(text) and text[position].isspace():
+        position += 1
+    return position
+
+
+def parse_parquet(content: bytes) -> Iterator[dict[str, Any]]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        file = pq.ParquetFile(io.BytesIO(content))
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        _check_size(sum(group.total_byte_size for group in groups))
+        limits.refuse_past(limits.QUESTIONS, file.metadata.num_rows, "the file", "rows")
+        # Small batches, since one stored passage unpacks into every row that repeats it.
+        for batch in file.iter_batches(batch_size=16, use_threads=False):
+            yield from batch.to_pylist()
+    except (pa.ArrowException, OSError) as error:
+        raise UserError(f"the Parquet file is cut short or damaged ({error})") from None

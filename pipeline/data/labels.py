@@ -1,0 +1,147 @@
+"""Finds each passage's numbers and every way to reach each main answer."""
+
+import string
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from fractions import Fraction
+from itertools import islice
+
+from pipeline.data import limits
+from pipeline.data.examples import Derivations, Examples, Number
+from pipeline.data.extractors import EXTRACTORS, Extractor
+from pipeline.data.questions import Corpus
+from pipeline.data.settings import NumberSettings
+from pipeline.data.tokenizers import TOKENIZERS, Offsets
+from pipeline.data.tokens import Tokens
+from pipeline.errors import unknown
+
+# Bounds the memory of a degenerate passage, such as one number a thousand times over.
+MOST_LABELS = 2_000
+_LARGEST_COUNT = 10**6
+_OUTER = string.punctuation + "‘’´"
+_ARTICLES = frozenset({"a", "an", "the"})
+
+
+def find_numbers(text: str, offsets: Offsets, extract: Extractor) -> list[Number]:
+    return [
+        Number(found.value, token, start + found.start, start + found.end)
+        for token, (start, end) in enumerate(offsets)
+        for found in extract(text[start:end])
+    ]
+
+
+class _SpanSearch:
+    """Matches answers in one text, ignoring case, outer punctuation and the text's articles."""
+
+    def __init__(self, words: list[str]) -> None:
+        self.words = [word.lower().strip(_OUTER) for word in words]
+        self.places = defaultdict(list)
+        for place, word in enumerate(self.words):
+            self.places[word].append(place)
+
+    def find(self, answers: list[list[str]]) -> list[list[int]]:
+        spans = (span for answer in answers if answer for span in self._matches(answer))
+        return list(islice(spans, MOST_LABELS))
+
+    def _matches(self, answer: list[str]) -> Iterator[list[int]]:
+        rest = [word.strip(_OUTER) for word in answer[1:]]
+        for first in self.places.get(answer[0], ()):
+            last, matched = first, 0
+            while matched < len(rest) and last + 1 < len(self.words):
+                last += 1
+                if self.words[last] == rest[matched]:
+                    matched += 1
+                elif self.words[last] not in _ARTICLES:
+                    break
+            if matched == len(rest):
+                yield [first, last]
+
+
+def _exact(value: Decimal) -> int | Fraction:
+    fraction = Fraction(value)
+    return fraction.numerator if fraction.denominator == 1 else fraction  # integers are faster
+
+
+class _SumSearch:
+    """Finds signed pairs with a given sum, by one look-up for each signed number."""
+
+    def __init__(self, numbers: list[Number]) -> None:
+        values = [_exact(number.value) for number in numbers]
+        self.terms = [(s * k, s * v) for k, v in enumerate(values, start=1) for s in (1, -1)]
+        # NAQANet's constant 0 lets one number stand alone; x + 0 and x - 0 are two labels.
+        self.terms_worth: dict[int | Fraction, list[int]] = defaultdict(list, {0: [0, 0]})
+        for term, worth in self.terms:
+            self.terms_worth[worth].append(term)
+
+    def find(self, targets: list[Decimal]) -> list[list[int]]:
+        exact_targets = [_exact(target) for target in dict.fromkeys(targets)]
+        pairs = (
+            [earlier, term]
+            for term, worth in self.terms
+            for target in exact_targets
+            for earlier in self.terms_worth.get(target - worth, ())
+            if abs(earlier) < abs(term)
+        )
+        return list(islice(pairs, MOST_LABELS))
+
+
+def _answer_words(text: str, tokenize: Callable[[str], Offsets]) -> list[str]:
+    return " ".join(text[start:end] for start, end in tokenize(text)).lower().strip(_OUTER).split()
+
+
+def label(corpus: Corpus, tokens: Tokens, settings: NumberSettings) -> Examples:
+    tokenize, extract = TOKENIZERS[settings.tokens], EXTRACTORS[settings.extractor]
+    numbers: dict[int, list[Number]] = {}
+    derivations = []
+    current = -1
+    for question, passage, query in zip(
+        corpus.questions, corpus.passage_of.tolist(), corpus.query_of.tolist(), strict=True
+    ):
+        if passage != current:
+            current = passage
+            found = find_numbers(question.passage, tokens.offsets_of(passage).tolist(), extract)
+            name = f"passage {question.passage_id!r}"
+            limits.refuse_past(limits.PASSAGE_NUMBERS, len(found), name, "numbers")
+            numbers[passage] = found
+            spans, sums = _SpanSearch(tokens.words_of(passage)), _SumSearch(found)
+        answer = question.answers[0]
+        words = [_answer_words(text, tokenize) for text in answer.texts]
+        readings = [extract(text.strip()) for text in answer.texts]
+        targets = [reading[0].value for reading in readings if len(reading) == 1]
+        derivations.append(
+            Derivations(
+                spans.find(words),
+                _SpanSearch(tokens.words_of(query)).find(words),
+                sums.find(targets) if answer.kind in ("number", "date") else [],
+                _count(targets) if answer.kind == "number" else None,
+            )
+        )
+    return Examples(corpus, tokens, list(numbers.values()), derivations)
+
+
+def _count(targets: list[Decimal]) -> int | None:
+    whole = (int(t) for t in targets if 0 <= t <= _LARGEST_COUNT and t == int(t))
+    return next(whole, None)
+
+
+def examples_of(corpus: Corpus, settings: NumberSettings) -> Examples:
+    """The `tokenize` and `numbers` stages in one, for text that DVC does not hold."""
+    return label(corpus, Tokens.of(corpus.texts, TOKENIZERS[settings.tokens]), settings)
+
+
+def check_names(settings: NumberSettings) -> None:
+    if settings.tokens not in TOKENIZERS:
+        raise unknown("tokenization", settings.tokens, TOKENIZERS)
+    if settings.extractor not in EXTRACTORS:
+        raise unknown("extractor", settings.extractor, EXTRACTORS)
+
+
+def census(examples: Examples) -> dict[str, int]:
+    """In whole passages, each counted once, and with the paper's counts of 0 to 9."""
+    derivable = [any(found[:3]) or found.count in range(10) for found in examples.derivations]
+    return {
+        "questions": len(derivable),
+        "derivable": sum(derivable),
+        "numbers": sum(map(len, examples.numbers)),
+    }

@@ -1,0 +1,100 @@
+"""Questions and their answers, and the stored form of a set of them."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pipeline.storage import digest
+
+PARTS = ("train", "dev")
+
+
+class Answer(NamedTuple):
+    kind: str  # number, span, spans, date, or none for an empty answer
+    texts: tuple[str, ...]  # a date has its day, month and year, as far as given
+
+    @property
+    def scored_texts(self) -> tuple[str, ...]:
+        return (" ".join(self.texts),) if self.kind == "date" else self.texts
+
+
+NO_ANSWER = Answer("none", ())
+
+
+class Question(NamedTuple):
+    passage_id: str
+    query_id: str
+    passage: str
+    text: str
+    answers: tuple[Answer, ...] = (NO_ANSWER,)  # the main answer, then the validated ones
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Questions in sorted order. Tokens and encodings are stored once for each of `texts`."""
+
+    questions: list[Question]
+
+    @classmethod
+    def of(cls, questions: Iterable[Question]) -> "Corpus":
+        return cls(sorted(questions))
+
+    @cached_property
+    def _text_index(self) -> dict[str, int]:
+        texts = [q.passage for q in self.questions] + [q.text for q in self.questions]
+        return {text: index for index, text in enumerate(dict.fromkeys(texts))}
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """Every distinct passage, then every distinct question."""
+        return list(self._text_index)
+
+    @cached_property
+    def passage_of(self) -> np.ndarray:
+        return np.array([self._text_index[q.passage] for q in self.questions], dtype=np.int64)
+
+    @cached_property
+    def query_of(self) -> np.ndarray:
+        return np.array([self._text_index[q.text] for q in self.questions], dtype=np.int64)
+
+    def identity(self) -> str:
+        """The same for the same questions, whatever file they came from."""
+        return digest([(q.passage_id, q.query_id, q.passage, q.text) for q in self.questions])
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        pq.write_table(pa.table({"text": self.texts}), folder / "texts.parquet")
+        columns = {
+            "passage_id": [q.passage_id for q in self.questions],
+            "query_id": [q.query_id for q in self.questions],
+            "passage": self.passage_of,
+            "question": self.query_of,
+            "answers": [json.dumps(q.answers) for q in self.questions],
+        }
+        pq.write_table(pa.table(columns), folder / "questions.parquet")
+
+    @classmethod
+    def load(cls, folder: Path) -> "Corpus":
+        (texts,) = read_columns(folder / "texts.parquet")
+        rows = zip(*read_columns(folder / "questions.parquet"), strict=True)
+        return cls(
+            [
+                Question(passage_id, query_id, texts[passage], texts[text], _answers(answers))
+                for passage_id, query_id, passage, text, answers in rows
+            ]
+        )
+
+
+def read_columns(path: Path) -> list[list]:
+    return [column.to_pylist() for column in pq.ParquetFile(path).read().columns]
+
+
+def _answers(stored: str) -> tuple[Answer, ...]:
+    return tuple(Answer(kind, tuple(texts)) for kind, texts in json.loads(stored))

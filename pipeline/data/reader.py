@@ -1,0 +1,193 @@
+"""Reads DROP questions: the official JSON, or one row a question as on the Hugging Face Hub."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, StringConstraints, model_validator
+
+from pipeline.data import files, limits
+from pipeline.data.questions import NO_ANSWER, Answer, Corpus, Question
+from pipeline.errors import UserError, warn
+from pipeline.schema import validate
+
+# The constraint makes pydantic decode each string, and so refuse half an emoji.
+Text = Annotated[str, StringConstraints(min_length=0)]
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_means_missing(cls, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: field for key, field in value.items() if field is not None}
+        return value
+
+
+class _Date(_Record):
+    day: Text = ""
+    month: Text = ""
+    year: Text = ""
+
+
+class _Answer(_Record):
+    number: Text = ""
+    spans: list[Text] = []
+    date: _Date = _Date()
+
+    def plain(self) -> Answer:
+        """The official scorer's order of preference."""
+        if self.number:
+            return Answer("number", (self.number,))
+        if self.spans:
+            return _span_answer(self.spans)
+        parts = tuple(part for part in (self.date.day, self.date.month, self.date.year) if part)
+        return Answer("date", parts) if parts else NO_ANSWER
+
+
+class _Pair(_Record):
+    query_id: Text
+    question: Text
+    answer: _Answer = _Answer()
+    validated_answers: list[_Answer] = []
+
+    def answers(self) -> list[Answer]:
+        return [answer.plain() for answer in (self.answer, *self.validated_answers)]
+
+
+class _Passage(_Record):
+    passage: Text
+    qa_pairs: list[_Pair]
+
+
+class _FlatAnswers(_Record):
+    spans: list[Text] = []
+    types: list[Text] = []
+
+    @model_validator(mode="after")
+    def _one_type_a_span(self) -> "_FlatAnswers":
+        if len(self.spans) != len(self.types):
+            raise ValueError("spans and types differ in length")
+        return self
+
+    def answers(self) -> list[Answer]:
+        """This layout does not mark where an answer ends: a span that repeats starts the next."""
+        answers: list[Answer] = []
+        for text, kind in zip(self.spans, self.types, strict=True):
+            if kind in ("number", "date"):
+                answers.append(Answer(kind, tuple(text.split()) if kind == "date" else (text,)))
+            elif answers and _continues(answers[-1], text):
+                answers[-1] = _span_answer([*answers[-1].texts, text])
+            else:
+                answers.append(_span_answer([text]))
+        return answers or [NO_ANSWER]
+
+
+class _Row(_Pair):
+    section_id: Text
+    passage: Text
+    answers_spans: _FlatAnswers | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _columns_to_rows(cls, row: Any) -> Any:
+        """The Hub stores a list of records as a record of lists."""
+        columns = row.get("validated_answers") if isinstance(row, dict) else None
+        if isinstance(columns, dict) and all(isinstance(c, list) for c in columns.values()):
+            cells = zip(*columns.values(), strict=True)
+            return row | {"validated_answers": [dict(zip(columns, c, strict=True)) for c in cells]}
+        return row
+
+    def answers(self) -> list[Answer]:
+        return self.answers_spans.answers() if self.answers_spans else super().answers()
+
+
+def _span_answer(spans: list[str]) -> Answer:
+    return Answer("span" if len(spans) == 1 else "spans", tuple(spans))
+
+
+def _continues(answer: Answer, span: str) -> bool:
+    words = set(span.lower().split())
+    earlier = [set(text.lower().split()) for text in answer.texts]
+    return answer.kind.startswith("span") and not any(e <= words or words <= e for e in earlier)
+
+
+def read_drop(path: Path, part: str = "dev") -> Corpus:
+    """Reads a file, or the file for `part` in a folder or zip."""
+    with files.blaming(path):
+        content = files.read_part(path, part)
+        if content.startswith(b"PAR1"):
+            questions = list(_from_rows(files.parse_parquet(content), path))
+        else:
+            values = files.parse_json(content, object_pairs_hook=_without_repeats)
+            questions = list(_from_json(values, path))
+        if not questions:
+            raise UserError("holds no questions")
+        limits.refuse_past(limits.QUESTIONS, len(questions), "the file", "questions")
+    return Corpus.of(questions)
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping = dict(pairs)
+    if len(mapping) < len(pairs):
+        key, _ = Counter(key for key, _ in pairs).most_common(1)[0]
+        raise UserError(f"the key {key!r} occurs twice in one object, which would lose data")
+    return mapping
+
+
+def _from_json(values: list[Any], path: Path) -> Iterator[Question]:
+    first = values[0]
+    if isinstance(first, list) and len(values) == 1:
+        return _from_rows(first, path)
+    if not isinstance(first, dict):
+        raise UserError("not in DROP's format, an object that maps ids to passages")
+    if isinstance(first.get("data"), list):
+        raise UserError("this is SQuAD's format; DROP's maps ids to a passage and its qa_pairs")
+    if len(values) > 1 or "question" in first:
+        return _from_rows(values, path)
+    return from_passages(first)
+
+
+def from_passages(passages: dict[str, Any]) -> Iterator[Question]:
+    for passage_id, value in passages.items():
+        record = validate(_Passage, value, f"passage {passage_id!r}")
+        limits.check_passage(record.passage, f"passage {passage_id!r}")
+        for pair in record.qa_pairs:
+            yield _question(passage_id, record.passage, pair)
+
+
+def _from_rows(rows: Iterable[Any], path: Path) -> Iterator[Question]:
+    checked: set[str] = set()
+    guessed = 0
+    for number, value in enumerate(rows, start=1):
+        row = validate(_Row, value, f"row {number}")
+        passage = sys.intern(row.passage)
+        if passage not in checked:
+            limits.check_passage(passage, f"passage {row.section_id!r}")
+            checked.add(passage)
+        question = _question(row.section_id, passage, row)
+        if row.answers_spans:
+            spans = {t for a in question.answers if a.kind.startswith("span") for t in a.texts}
+            guessed += len(spans) > 1
+        yield question
+    if guessed:
+        warn(
+            f"{path}: {guessed:,} questions list several spans, and `answers_spans` does not say "
+            "where one answer ends. A span that repeats an earlier one was taken to start the "
+            "next answer. Use the official JSON for exact scores."
+        )
+
+
+def _question(passage_id: str, passage: str, pair: _Pair) -> Question:
+    name = f"question {pair.query_id!r}"
+    limits.check_text(pair.question, name)
+    answers = pair.answers()
+    for answer in answers:
+        limits.refuse_past(limits.ANSWER_SPANS, len(answer.texts), f"an answer to {name}", "spans")
+        for text in answer.texts:
+            limits.check_text(text, f"an answer to {name}")
+    return Question(passage_id, pair.query_id, passage, pair.question.strip(), tuple(answers))

@@ -1,0 +1,36 @@
+"""The base of every parameter schema."""
+
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from pipeline.errors import UserError
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+Schema = TypeVar("Schema", bound=BaseModel)
+
+
+def validate(schema: type[Schema], value: Any, where: str) -> Schema:
+    try:
+        return schema.model_validate(value)
+    except ValidationError as error:
+        faults = error.errors()
+    # A misspelt key is both unknown and missing; the unknown one is the news.
+    faults.sort(key=lambda fault: fault["type"] != "extra_forbidden")
+    raise UserError(f"{where}: " + "; ".join(_describe(fault) for fault in faults[:3]))
+
+
+def _describe(fault: Any) -> str:
+    key = ".".join(str(part) for part in fault["loc"])
+    if fault["type"] == "extra_forbidden":
+        return f"unknown parameter {key!r}"
+    if fault["type"] == "missing":
+        return f"{key!r} is missing"
+    cause = fault["msg"].removeprefix("Value error, ")
+    if fault["type"] == "model_type":
+        cause = "should be a mapping of keys to values"
+    return f"{key}: {cause}" if key else cause
