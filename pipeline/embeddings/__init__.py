@@ -1,0 +1,1 @@
+"""Frozen inputs: word vectors and the encoder cache."""

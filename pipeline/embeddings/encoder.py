@@ -1,0 +1,100 @@
+"""Runs a frozen Hugging Face encoder over raw text."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from rich.console import Console
+from rich.progress import track
+
+from pipeline.embeddings import cache
+from pipeline.embeddings.pretrained import load_pretrained
+
+_OVERLAP = 128
+_CHARACTERS_AT_ONCE = 250_000
+
+
+class Window(NamedTuple):
+    """Pieces `start` to `stop` are encoded together, and `keep_from` to `keep_to` are kept."""
+
+    start: int
+    stop: int
+    keep_from: int
+    keep_to: int
+
+
+def windows(pieces: int, size: int) -> list[Window]:
+    """Overlapping windows; a piece is taken from the one where it is further from an edge."""
+    overlap = min(_OVERLAP, size // 2)
+    starts = range(0, max(pieces - overlap, 1), size - overlap)
+    edges = [0, *(start + overlap // 2 for start in starts[1:]), pieces]
+    return [
+        Window(start, min(start + size, pieces), edges[index], edges[index + 1])
+        for index, start in enumerate(starts)
+    ]
+
+
+class FrozenEncoder:
+    def __init__(self, checkpoint: str) -> None:
+        self.tokenizer, model = load_pretrained(checkpoint)
+        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.model = model.to(self.device).eval()
+        self.pieces_at_once = 16_384 if self.device.type == "cuda" else 1_024
+        probe = self.tokenizer.encode("a")
+        inner = [i for i, special in enumerate(probe.special_tokens_mask) if not special]
+        self.prefix, self.suffix = probe.ids[: inner[0]], probe.ids[inner[-1] + 1 :]
+        # RoBERTa's 514 positions hold 512 pieces.
+        positions = model.config.max_position_embeddings // 8 * 8
+        self.window = positions - len(self.prefix) - len(self.suffix)
+
+    def encode(self, texts: Sequence[str]) -> cache.PieceCache:
+        encodings = self.tokenizer.encode_batch(list(texts), add_special_tokens=False)
+        starts = [[start for start, _ in encoding.offsets] or [0] for encoding in encodings]
+        first = np.cumsum([0, *map(len, starts)])
+        vectors = np.zeros((first[-1], self.model.config.hidden_size), dtype="<f2")
+        jobs = [
+            (ids[window.start : window.stop], window, offset)
+            for ids, offset in zip((e.ids for e in encodings), first, strict=False)
+            for window in windows(len(ids), self.window)
+        ]
+        jobs.sort(key=lambda job: -len(job[0]))
+        while jobs:
+            count = max(1, self.pieces_at_once // (len(jobs[0][0]) + 2))
+            batch, jobs = jobs[:count], jobs[count:]
+            outputs = self._top_layer([ids for ids, _, _ in batch])
+            for (_, (start, _, low, high), offset), output in zip(batch, outputs, strict=True):
+                vectors[offset + low : offset + high] = output[low - start : high - start]
+        return cache.PieceCache(first, np.concatenate(starts, dtype=np.int32), vectors)
+
+    @torch.inference_mode()
+    def _top_layer(self, sequences: list[list[int]]) -> np.ndarray:
+        rows = [torch.tensor(self.prefix + ids + self.suffix) for ids in sequences]
+        ids = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True)
+        mask = torch.arange(ids.shape[1]) < torch.tensor([len(row) for row in rows])[:, None]
+        output = self.model(input_ids=ids.to(self.device), attention_mask=mask.to(self.device))
+        return output.last_hidden_state[:, len(self.prefix) :].half().cpu().numpy()
+
+    def write_cache(self, texts: Sequence[str], folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        lengths, starts = [], []
+        chunks = list(_chunks(texts))
+        with (folder / cache.VECTORS).open("wb") as file:
+            for chunk in track(chunks, f"Encoding {folder.name}", console=Console(stderr=True)):
+                part = self.encode(chunk)
+                file.write(part.vectors.data)
+                lengths.append(np.diff(part.first))
+                starts.append(part.starts)
+        np.save(folder / cache.FIRST, np.cumsum(np.concatenate([[0], *lengths])))
+        np.save(folder / cache.STARTS, np.concatenate(starts))
+
+
+def _chunks(texts: Sequence[str]) -> Iterator[Sequence[str]]:
+    """Large enough to sort into batches with little padding, small enough to hold in memory."""
+    start = size = 0
+    for stop, text in enumerate(texts, start=1):
+        size += len(text)
+        if size >= _CHARACTERS_AT_ONCE or stop == len(texts):
+            yield texts[start:stop]
+            start, size = stop, 0

@@ -1,0 +1,1 @@
+"""The network: one body and its heads."""

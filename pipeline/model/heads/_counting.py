@@ -1,0 +1,12 @@
+"""What the counting heads share."""
+
+from pipeline.data.examples import Example
+from pipeline.model.interface import Head
+from pipeline.model.settings import NetworkSettings
+
+
+class CountingHead(Head):
+    @classmethod
+    def labels(cls, example: Example, settings: NetworkSettings) -> list[list[int]]:
+        count = example.derivations.count
+        return [[count]] if count is not None and count <= settings.max_count else []

@@ -1,0 +1,48 @@
+"""What the two span heads share."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+
+from torch import Tensor
+
+from pipeline.data.examples import Example
+from pipeline.model.interface import Decoded, Head, Labels, Mark, Reading
+from pipeline.model.layers import Scorer, masked_log_softmax
+from pipeline.model.settings import NetworkSettings
+
+
+class SpanHead(Head):
+    label_width = 2
+
+    def __init__(self, settings: NetworkSettings) -> None:
+        super().__init__(settings)
+        self.start = Scorer(2 * settings.hidden, settings.hidden, 1)
+        self.end = Scorer(2 * settings.hidden, settings.hidden, 1)
+
+    @abstractmethod
+    def inputs(self, reading: Reading) -> tuple[Sequence[Tensor], Sequence[Tensor], Tensor]:
+        """What the start is read from, what the end is read from, and the real tokens."""
+
+    @abstractmethod
+    def mark(self, example: Example, first: int, last: int) -> Mark: ...
+
+    def _edges(self, reading: Reading) -> tuple[Tensor, Tensor]:
+        for_start, for_end, mask = self.inputs(reading)
+        starts, ends = self.start(*for_start).squeeze(-1), self.end(*for_end).squeeze(-1)
+        return masked_log_softmax(starts, mask), masked_log_softmax(ends, mask)
+
+    def log_likelihood(self, reading: Reading, labels: Labels) -> Tensor:
+        starts, ends = self._edges(reading)
+        return starts.gather(1, labels.values[..., 0]) + ends.gather(1, labels.values[..., 1])
+
+    def decode(self, reading: Reading, examples: Sequence[Example]) -> list[Decoded]:
+        starts, ends = self._edges(reading)
+        best_start, firsts = starts.cummax(dim=1)
+        lasts = (best_start + ends).argmax(dim=1, keepdim=True)
+        spans = zip(examples, firsts.gather(1, lasts).tolist(), lasts.tolist(), strict=True)
+        answers = []
+        for example, (first,), (last,) in spans:
+            mark = self.mark(example, first, last)
+            text = example.question.passage if mark.text == "passage" else example.question.text
+            answers.append(Decoded([text[mark.start : mark.end]], [mark]))
+        return answers

@@ -1,0 +1,112 @@
+"""What a body and a head are, and what passes between them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from torch import Tensor, nn
+
+from pipeline.data.examples import Example, Examples
+from pipeline.embeddings.cache import PieceCache
+from pipeline.embeddings.vectors import WordVectors
+from pipeline.model.dropout import Noise
+from pipeline.model.settings import NetworkSettings
+
+# Stands for log 0. Finite, so that a row without labels gives a zero gradient and not NaN.
+IMPOSSIBLE = -1e30
+
+
+@dataclass(frozen=True)
+class Material:
+    """Everything that a body can read about a set of questions."""
+
+    examples: Examples
+    vectors: WordVectors
+    pieces: PieceCache | None = None
+
+
+class Reading(NamedTuple):
+    """A body's view of a batch: B questions, P passage tokens, Q question tokens, N numbers."""
+
+    embedded: Tensor  # [B, P, hidden], before any context
+    span_start: tuple[Tensor, Tensor]  # [B, P, hidden] each
+    span_end: tuple[Tensor, Tensor]
+    passage_mask: Tensor  # [B, P], true at real tokens
+    numbers: Tensor  # [B, N, 2 * hidden]
+    number_mask: Tensor  # [B, N]
+    question: Tensor  # [B, Q, hidden]
+    question_mask: Tensor  # [B, Q]
+    passage_vector: Tensor  # [B, hidden]
+    question_vector: Tensor  # [B, hidden]
+
+
+class Labels(NamedTuple):
+    """One head's labels for a batch, up to K for each question."""
+
+    values: Tensor  # [B, K, label_width], zeros where not real
+    real: Tensor  # [B, K]
+    rows: Tensor  # the questions that have any
+
+
+class Mark(NamedTuple):
+    """A stretch of text that an answer rests on."""
+
+    role: str  # span, plus or minus
+    text: str  # "passage" or "question"
+    start: int
+    end: int
+
+
+class Decoded(NamedTuple):
+    spans: list[str]
+    marks: Sequence[Mark] = ()
+
+
+class Head(nn.Module, ABC):
+    """One way to answer. Its constructor takes the network's settings."""
+
+    label_width: ClassVar[int] = 1
+
+    def __init__(self, settings: NetworkSettings) -> None:
+        super().__init__()
+
+    @classmethod
+    @abstractmethod
+    def labels(cls, example: Example, settings: NetworkSettings) -> Sequence[Sequence[int]]:
+        """Every way in which this head reaches the answer, each as `label_width` integers."""
+
+    @abstractmethod
+    def log_likelihood(self, reading: Reading, labels: Labels) -> Tensor:
+        """[B, K], for each label. What it gives for labels that are not real is ignored."""
+
+    @abstractmethod
+    def decode(self, reading: Reading, examples: Sequence[Example]) -> list[Decoded]:
+        """The best answer to each question."""
+
+
+# From the rows of a batch, and whether its questions may share one encoding of a passage.
+Collate = Callable[[np.ndarray, bool], dict[str, np.ndarray]]
+
+
+class Body(nn.Module, ABC):
+    """Reads a passage and a question for the heads."""
+
+    def __init__(self, settings: NetworkSettings, facts: dict[str, Any], noise: Noise) -> None:
+        super().__init__()
+
+    @classmethod
+    @abstractmethod
+    def survey(
+        cls, settings: NetworkSettings, material: Material, limits: tuple[int, int]
+    ) -> dict[str, Any]:
+        """The `facts` about the training data that fix the body's shape, as JSON."""
+
+    @abstractmethod
+    def collator(self, material: Material, limits: tuple[int, int]) -> Collate:
+        """Prepares flat arrays once, and returns what cuts a batch's inputs from them."""
+
+    @abstractmethod
+    def forward(self, inputs: dict[str, Tensor]) -> Reading:
+        """`inputs` has what the collator gave, and `number_tokens` and `number_mask` [B, N]."""

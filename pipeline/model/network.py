@@ -1,0 +1,87 @@
+"""A body, its heads, and the net that picks which head answers."""
+
+import importlib
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from pipeline.data.examples import Example
+from pipeline.errors import UserError
+from pipeline.model.dropout import Dropout, Noise
+from pipeline.model.interface import IMPOSSIBLE, Body, Decoded, Head, Labels, Reading
+from pipeline.model.settings import NetworkSettings
+
+
+class Prediction(NamedTuple):
+    head: str
+    answer: Decoded
+
+
+def _class_in(package: str, name: str, base: type) -> Any:
+    module = importlib.import_module(f"pipeline.model.{package}.{name}")
+    found = [
+        value
+        for value in vars(module).values()
+        if isinstance(value, type)
+        and issubclass(value, base)
+        and value.__module__ == module.__name__
+    ]
+    if len(found) != 1:
+        raise UserError(f"{module.__name__} must define exactly one {base.__name__} class")
+    return found[0]
+
+
+def head_class(name: str) -> type[Head]:
+    return _class_in("heads", name, Head)
+
+
+def body_class(name: str) -> type[Body]:
+    return _class_in("bodies", name, Body)
+
+
+def _rows(value: Any, rows: Tensor) -> Any:
+    return value[rows] if isinstance(value, Tensor) else tuple(part[rows] for part in value)
+
+
+class Network(nn.Module):
+    def __init__(self, settings: NetworkSettings, facts: dict[str, Any]) -> None:
+        super().__init__()
+        self.settings, self.facts, self.noise = settings, facts, Noise()
+        self.body = body_class(settings.body)(settings, facts, self.noise)
+        self.heads: Any = nn.ModuleList(head_class(name)(settings) for name in settings.heads)
+        dropout = Dropout(settings.dropout, self.noise)
+        self.chooser = nn.Sequential(
+            nn.Linear(2 * settings.hidden, settings.hidden),
+            nn.ReLU(),
+            dropout,
+            nn.Linear(settings.hidden, len(settings.heads)),
+            dropout,
+        )
+
+    def _choose(self, reading: Reading) -> Tensor:
+        summary = torch.cat([reading.passage_vector, reading.question_vector], dim=-1)
+        return self.chooser(summary).float().log_softmax(-1)
+
+    def forward(self, inputs: dict[str, Tensor], labels: Sequence[Labels]) -> Tensor:
+        """[B]: minus the log of the summed probability of all of a question's labels."""
+        reading = self.body(inputs)
+        by_head = [
+            head.log_likelihood(reading, own).masked_fill(~own.real, IMPOSSIBLE).logsumexp(1)
+            for head, own in zip(self.heads, labels, strict=True)
+        ]
+        return -(torch.stack(by_head, dim=1) + self._choose(reading)).logsumexp(1)
+
+    def predict(self, inputs: dict[str, Tensor], examples: Sequence[Example]) -> list[Prediction]:
+        """The likeliest head, then its best answer."""
+        reading = self.body(inputs)
+        chosen = self._choose(reading).argmax(-1)
+        predictions = {}
+        for index in chosen.unique().tolist():
+            rows = (chosen == index).nonzero().squeeze(1)
+            own = Reading(*(_rows(field, rows) for field in reading))
+            answers = self.heads[index].decode(own, [examples[row] for row in rows.tolist()])
+            for row, answer in zip(rows.tolist(), answers, strict=True):
+                predictions[row] = Prediction(self.settings.heads[index], answer)
+        return [predictions[row] for row in range(len(examples))]
