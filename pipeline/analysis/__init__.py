@@ -1,0 +1,1 @@
+"""Tables, intervals and pages from run records. Never imports torch."""

@@ -1,0 +1,1 @@
+"""Using a trained model: run records and predictions."""

@@ -1,0 +1,82 @@
+"""Scores a trained model on the held-out questions and writes its run record."""
+
+import json
+import subprocess
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pipeline.data.questions import Question
+from pipeline.data.reader import read_drop
+from pipeline.evaluation.predictor import Predictor, leaderboard, working
+from pipeline.records import passage_key, write_record
+from pipeline.slices import by_group, score_all, summarize
+from pipeline.storage import write_atomically, write_json
+from pipeline.training.batches import Batches
+from pipeline.training.hardware import prepare_device
+from pipeline.training.inference import predict_all
+from pipeline.training.job import load_material
+from pipeline.training.saved_model import load_model
+
+
+def evaluate(model_folder: Path, record: Path, outputs: Path, test: Path | None) -> dict[str, Any]:
+    """`outputs` gets what holds text of the data; `record` holds none."""
+    config, training, network, vectors = load_model(model_folder, prepare_device())
+    material = load_material(config, "dev", vectors)
+    corpus = material.examples.corpus
+    batches = Batches(material, network, config.parameters.limits.of("dev"))
+    predictions = predict_all(network, batches)
+    scores = score_all(corpus.questions, [prediction.answer.spans for prediction in predictions])
+    history = training.pop("history")
+    metrics = {
+        **summarize(corpus.questions, scores),
+        "by_head": by_group(scores, [prediction.head for prediction in predictions]),
+        "commonest_answer_f1": _commonest_answer_f1(corpus.questions),
+        "test": _answer_test(model_folder, test, outputs) if test else None,
+        **training,
+        **config.identify(training["seed"]),
+        "questions_hash": corpus.identity(),
+        "commit": _commit(),
+    }
+    heads = np.array(network.settings.heads)
+    rows = [
+        [
+            question.passage_id,
+            question.query_id,
+            passage_key(question.passage),
+            question.answers[0].kind,
+            len(material.examples.numbers[corpus.passage_of[row]]),
+            " ".join(heads[batches.has_label[row]]),
+            predictions[row].head,
+            *scores[row].tolist(),
+        ]
+        for row, question in enumerate(corpus.questions)
+    ]
+    write_record(record, metrics, history, rows)
+    write_json(outputs / "dev.json", leaderboard(corpus.questions, predictions))
+    lines = (json.dumps(working(*pair)) for pair in zip(corpus.questions, predictions, strict=True))
+    write_atomically(outputs / "working.jsonl", "\n".join(lines) + "\n")
+    return metrics
+
+
+def _commonest_answer_f1(questions: list[Question]) -> float:
+    ((commonest, _),) = Counter(q.answers[0].scored_texts for q in questions).most_common(1)
+    return 100 * float(score_all(questions, [commonest] * len(questions))[:, 1].mean())
+
+
+def _answer_test(model_folder: Path, test: Path, outputs: Path) -> dict[str, Any] | None:
+    """Writes the leaderboard file, and gives scores if the test file has answers."""
+    questions = read_drop(test, "test").questions
+    predictions = Predictor(model_folder).answer(questions)
+    write_json(outputs / "leaderboard.json", leaderboard(questions, predictions))
+    if not any(answer.texts for question in questions for answer in question.answers):
+        return None
+    summary = summarize(questions, score_all(questions, [p.answer.spans for p in predictions]))
+    return {key: summary[key] for key in ("em", "f1", "questions")}
+
+
+def _commit() -> str | None:
+    git = subprocess.run(["git", "rev-parse", "HEAD"], capture_output=True, text=True, check=False)
+    return git.stdout.strip() if git.returncode == 0 else None

@@ -1,0 +1,65 @@
+"""A trained model that answers questions it has never seen."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from pipeline.data import limits
+from pipeline.data.labels import examples_of
+from pipeline.data.questions import Corpus, Question
+from pipeline.data.settings import NumberSettings
+from pipeline.embeddings.encoder import FrozenEncoder
+from pipeline.model.interface import Material
+from pipeline.model.network import Prediction
+from pipeline.training.batches import Batches
+from pipeline.training.hardware import prepare_device
+from pipeline.training.inference import predict_all
+from pipeline.training.saved_model import load_model
+
+_QUESTIONS_AT_ONCE = 4_096  # bounds the memory that the encoder's output takes
+
+
+class Predictor:
+    def __init__(self, folder: Path) -> None:
+        self.model = load_model(folder, prepare_device())
+        self.parameters = self.model.config.parameters
+        self.encoder = FrozenEncoder(self.parameters.encoder) if self.parameters.encoder else None
+
+    def answer(self, questions: Sequence[Question]) -> list[Prediction]:
+        predictions = []
+        for start in range(0, len(questions), _QUESTIONS_AT_ONCE):
+            corpus = Corpus(list(questions[start : start + _QUESTIONS_AT_ONCE]))
+            examples = examples_of(corpus, NumberSettings(**self.parameters.numbers))
+            pieces = self.encoder.encode(corpus.texts) if self.encoder else None
+            material = Material(examples, self.model.vectors, pieces)
+            batches = Batches(material, self.model.network, self.parameters.limits.of("dev"))
+            predictions += predict_all(self.model.network, batches)
+        return predictions
+
+
+def typed_question(passage: str, question: str) -> Question:
+    limits.check_passage(passage, "the passage")
+    limits.check_text(question, "the question")
+    return Question("", "", passage, question.strip())
+
+
+def leaderboard(questions: Sequence[Question], predictions: list[Prediction]) -> dict[str, Any]:
+    """Where an id repeats, its first question's answer stands."""
+    answers: dict[str, Any] = {}
+    for question, prediction in zip(questions, predictions, strict=True):
+        answers.setdefault(question.query_id, working(question, prediction)["answer"])
+    return answers
+
+
+def working(question: Question, prediction: Prediction) -> dict[str, Any]:
+    """The answer, the head that gave it, and the span or signed numbers that it rests on."""
+    texts = {"passage": question.passage, "question": question.text}
+    spans, marks = prediction.answer
+    return {
+        "answer": spans[0] if len(spans) == 1 else spans,
+        "head": prediction.head,
+        "marks": [
+            {"role": role, "in": side, "start": start, "end": end, "text": texts[side][start:end]}
+            for role, side, start, end in marks
+        ],
+    }

@@ -1,0 +1,1 @@
+"""Running stages: DVC, side-by-side jobs and Ray."""

@@ -1,0 +1,96 @@
+"""The whole of params.yaml, checked."""
+
+import re
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field, PrivateAttr
+
+from pipeline.analysis.settings import Study, TestScores
+from pipeline.data.labels import check_names
+from pipeline.data.settings import DataSettings, NumberSettings, Source
+from pipeline.embeddings.settings import VectorSettings
+from pipeline.errors import UserError, unknown
+from pipeline.layout import Layout, run_name
+from pipeline.params_file import PARAMS, lookup
+from pipeline.resolution import Layer, ModelEntry, resolve
+from pipeline.run_config import Parameters
+from pipeline.schema import Settings, validate
+
+
+def _plain(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name):
+        raise ValueError(
+            "a name becomes a folder and a DVC stage, so it takes only letters, digits, _ and -; "
+            "a `title` takes any text"
+        )
+    return name
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    if not values or len(set(values)) < len(values):
+        raise ValueError("should list at least one value, and none twice")
+    return values
+
+
+Name = Annotated[str, AfterValidator(_plain)]
+Seed = Annotated[int, Field(ge=0, lt=2**32, strict=True)]
+
+
+class Profile(Settings):
+    data: DataSettings
+    test: Source
+    vectors: VectorSettings
+    encoders: dict[Name, str | None]
+    overrides: Layer
+
+
+class Project(Settings):
+    format: int
+    profile: Name
+    seeds: Annotated[list[Seed], AfterValidator(_distinct)]
+    defaults: Layer
+    numbers: dict[Name, NumberSettings]
+    encoders: Annotated[list[Name], AfterValidator(_distinct)]
+    models: dict[Name, ModelEntry]
+    studies: dict[Name, Study]
+    leaderboard: dict[str, TestScores]
+    profiles: dict[Name, Profile]
+    _params: dict[str, Any] = PrivateAttr()
+
+    @classmethod
+    def of(cls, params: dict[str, Any], profile: str | None = None) -> "Project":
+        project = validate(cls, params | {"profile": profile or params.get("profile")}, str(PARAMS))
+        project._params = params
+        if project.profile not in project.profiles:
+            raise unknown("profile", project.profile, project.profiles)
+        for settings in project.numbers.values():
+            check_names(settings)
+        for role in project.encoders:
+            if role != "none" and not lookup(params, "profiles", project.profile, "encoders", role):
+                raise UserError(f"profile {project.profile!r} gives no checkpoint for {role!r}")
+        for name, entry in project.models.items():
+            if entry.encoder not in project.encoders:
+                raise unknown("encoder role", entry.encoder, project.encoders)
+            project.parameters(name)
+        for study in project.studies.values():
+            project.runs(study.models)
+        return project
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(self.profile)
+
+    def parameters(self, model: str) -> Parameters:
+        return resolve(self._params, model, self.profile)
+
+    def title(self, model: str) -> str:
+        return self.models[model].title or model
+
+    def runs(self, models: Iterable[str]) -> list[str]:
+        """From the parameters, never the folders: a removed model leaves its folder behind."""
+        names = list(dict.fromkeys(models))
+        for model in names:
+            if model not in self.models:
+                raise unknown("model", model, self.models)
+        return [run_name(model, seed) for model in names for seed in self.seeds]

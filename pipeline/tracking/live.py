@@ -1,0 +1,23 @@
+"""Shows a run in MLflow while it trains."""
+
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+_SECONDS_TO_FINISH = 20
+
+
+@contextmanager
+def followed(checkpoints: Path) -> Iterator[None]:
+    """A process of its own does the logging, so that a hung server cannot stall training."""
+    command = [sys.executable, "-m", "pipeline.tracking.follow", str(checkpoints / "progress.json")]
+    follower = subprocess.Popen(command, stdin=subprocess.PIPE)
+    try:
+        yield
+        with suppress(subprocess.TimeoutExpired):
+            follower.communicate(timeout=_SECONDS_TO_FINISH)  # closes its input: "last call"
+    finally:
+        follower.kill()
+        follower.wait()

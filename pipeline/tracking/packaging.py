@@ -1,0 +1,42 @@
+"""Logs a trained model as an MLflow model that carries its own code."""
+
+import os
+import shutil
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+_PACKAGE = Path(__file__).parents[1]
+_REQUIREMENTS = (
+    "mlflow", "numpy", "pandas", "pyarrow", "pydantic", "rich", "safetensors", "spacy",
+    "tokenizers", "torch", "transformers", "word2number",
+)  # fmt: skip
+
+
+def log_model(client: Any, run: Any, folder: Path) -> str:
+    """Returns the model's URI. It is saved as code and safetensors, so loading unpickles nothing."""
+    import mlflow
+    from mlflow.types import ColSpec, Schema
+
+    signature = mlflow.models.ModelSignature(
+        inputs=Schema([ColSpec("string", name) for name in ("passage", "question")]),
+        outputs=Schema([ColSpec("string", name) for name in ("answer", "head", "marks")]),
+    )
+    # MLflow writes the URI to the environment, where it would pass for the user's own choice.
+    with tempfile.TemporaryDirectory() as scratch, patch.dict(os.environ):
+        mlflow.set_tracking_uri(client.tracking_uri)
+        code = Path(scratch, "pipeline")
+        shutil.copytree(_PACKAGE, code, ignore=shutil.ignore_patterns("__pycache__", "template"))
+        return mlflow.models.Model.log(
+            artifact_path=None,
+            flavor=mlflow.pyfunc,
+            name=run.info.run_name.replace("-", "_"),
+            run_id=run.info.run_id,
+            python_model=str(code / "tracking" / "served_model.py"),
+            code_paths=[str(code)],
+            artifacts={"model": str(folder)},
+            signature=signature,
+            pip_requirements=[f"{p}=={version(p).partition('+')[0]}" for p in _REQUIREMENTS],
+        ).model_uri

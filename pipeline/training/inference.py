@@ -1,0 +1,18 @@
+"""Answers every question of a set."""
+
+import torch
+
+from pipeline.model.network import Network, Prediction
+from pipeline.training.batches import Batches
+
+
+@torch.no_grad()
+def predict_all(network: Network, batches: Batches) -> list[Prediction]:
+    """In the corpus's order, and always in full precision, so that any machine gives the same."""
+    network.eval()
+    found: dict[int, Prediction] = {}
+    for batch in batches.load(batches.by_passage(), share_passages=True):
+        rows = batch.rows.tolist()
+        predictions = network.predict(batch.inputs, [batches.examples[row] for row in rows])
+        found.update(zip(rows, predictions, strict=True))
+    return [found[row] for row in range(len(found))]

@@ -1,0 +1,96 @@
+"""Trains one run as far as its finished checkpoint.
+
+The `train` stage calls this. `run --jobs` and `run --ray` start it as a program, and the stage
+then finds the work done.
+"""
+
+import sys
+from pathlib import Path
+
+import torch
+from filelock import FileLock
+
+from pipeline.data.examples import Examples
+from pipeline.embeddings.cache import PieceCache
+from pipeline.embeddings.vectors import WordVectors
+from pipeline.errors import UserError, plain_failures
+from pipeline.layout import run_name
+from pipeline.model.interface import Material
+from pipeline.model.network import Network, body_class
+from pipeline.processes import exit_with_parent
+from pipeline.run_config import Recipe, RunConfig
+from pipeline.storage import write_json
+from pipeline.training import hardware
+from pipeline.training.batches import Batches
+from pipeline.training.checkpoints import Checkpoint, Checkpoints
+from pipeline.training.learner import Learner
+from pipeline.training.loop import Loop, State
+
+
+def load_material(config: RunConfig, part: str, vectors: WordVectors) -> Material:
+    folders = (config.path_of(name) / part for name in ("corpus", "tokens", "labels"))
+    pieces = PieceCache.load(config.path_of("cache") / part) if "cache" in config.inputs else None
+    return Material(Examples.load(*folders), vectors, pieces)
+
+
+def start_learning(
+    recipe: Recipe, material: Material, seed: int, device: torch.device
+) -> tuple[Learner, Batches]:
+    limits = recipe.limits.of("train")
+    facts = body_class(recipe.network.body).survey(recipe.network, material, limits)
+    torch.manual_seed(seed)
+    network = Network(recipe.network, facts).to(device)
+    batches = Batches(material, network, limits)
+    if not len(batches.derivable):
+        raise UserError("no training question has a label within this model's limits")
+    precision = hardware.pick_precision(recipe.training.precision, device)
+    return Learner(network, recipe.training, seed, precision), batches
+
+
+def train(config: RunConfig, seed: int) -> Checkpoint:
+    device = hardware.prepare_device()
+    config.check_code()
+    checkpoints = Checkpoints(config.checkpoints(seed), config.run_id(seed))
+    checkpoints.folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{checkpoints.folder}.lock"):
+        latest = checkpoints.latest()
+        if latest is None or not latest.state["finished"]:
+            _train_from(latest, config, seed, checkpoints, device)
+            latest = checkpoints.latest()
+    assert latest
+    return latest
+
+
+def _train_from(
+    start: Checkpoint | None,
+    config: RunConfig,
+    seed: int,
+    checkpoints: Checkpoints,
+    device: torch.device,
+) -> None:
+    vectors = WordVectors.load(config.path_of("vectors"))
+    material = load_material(config, "train", vectors)
+    learner, batches = start_learning(config.parameters, material, seed, device)
+    dev_limits = config.parameters.limits.of("dev")
+    dev = Batches(load_material(config, "dev", vectors), learner.network, dev_limits)
+    about = hardware.describe(device, learner.precision) | {
+        "facts": learner.network.facts,
+        "trainable_parameters": sum(weight.numel() for weight in learner.weights),
+        "training_questions": len(batches.derivable),
+        "training_hash": material.examples.corpus.identity(),
+    }
+    loop = Loop(learner, checkpoints, run_name(config.model, seed), about)
+    if start:
+        loop.resume(start)
+
+    def show_progress(state: State) -> None:
+        progress = config.identify(seed) | {"history": state.history}
+        write_json(checkpoints.folder / "progress.json", progress)
+
+    loop.run(batches, dev, show_progress)
+
+
+if __name__ == "__main__":
+    exit_with_parent()
+    with plain_failures():
+        train(RunConfig.load(Path(sys.argv[1])), int(sys.argv[2]))

@@ -1,0 +1,132 @@
+"""The training loop. Batches and noise follow from the seed and the step, so a resume is exact."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import torch
+from rich.console import Console
+from rich.progress import Progress
+from torch import Tensor
+
+from pipeline.errors import UserError
+from pipeline.slices import score_all
+from pipeline.training.batches import Batches
+from pipeline.training.checkpoints import Checkpoint, Checkpoints
+from pipeline.training.inference import predict_all
+from pipeline.training.learner import Learner
+
+BEST = "best/"
+_STEPS_BETWEEN_CHECKS = 50  # reading the loss waits for the device
+
+
+@dataclass
+class State:
+    about: dict[str, Any]  # what the saved model says of itself
+    step: int = 0
+    batches_done: int = 0  # in this epoch, as are the seconds
+    seconds: float = 0.0
+    history: list[dict[str, float]] = field(default_factory=list)
+    best_epoch: int = 0
+    resumed_from_steps: list[int] = field(default_factory=list)
+    finished: bool = False
+
+
+class Loop:
+    def __init__(
+        self, learner: Learner, checkpoints: Checkpoints, name: str, about: dict[str, Any]
+    ) -> None:
+        self.learner, self.checkpoints, self.name = learner, checkpoints, name
+        self.state = State(about)
+        self.best = {k: v.clone() for k, v in learner.network.state_dict().items()}
+        self.loss_sum = learner.weights[0].new_zeros(())
+        self.console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+
+    def _tensors(self) -> dict[str, Tensor]:
+        best = {BEST + name: value for name, value in self.best.items()}
+        return self.learner.tensors() | best | {"loss_sum": self.loss_sum}
+
+    def resume(self, checkpoint: Checkpoint) -> None:
+        with torch.no_grad():
+            for name, tensor in self._tensors().items():
+                tensor.copy_(checkpoint.tensors[name])
+        self.state = State(**checkpoint.state | {"about": self.state.about})
+        self.state.resumed_from_steps.append(self.state.step)
+        self.console.print(f"{self.name}: resumed from step {self.state.step}")
+
+    def run(self, train: Batches, dev: Batches, on_epoch: Callable[[State], None]) -> None:
+        settings, state = self.learner.settings, self.state
+        while not state.finished:
+            on_epoch(state)
+            epoch = len(state.history) + 1
+            self._train_epoch(train, epoch)
+            self._close_epoch(dev, epoch)
+            out_of_patience = epoch - state.best_epoch >= settings.patience
+            state.finished = epoch == settings.epochs or out_of_patience
+            self._save()
+        on_epoch(state)
+
+    def _train_epoch(self, train: Batches, epoch: int) -> None:
+        settings, state = self.learner.settings, self.state
+        plan = train.shuffled(settings.batch_size, self.learner.seed, epoch)
+        self.learner.network.train()
+        saved_at = time.monotonic()
+        began = saved_at - state.seconds
+        hidden = not self.console.is_terminal
+        with Progress(
+            console=self.console, transient=True, refresh_per_second=2, disable=hidden
+        ) as bar:
+            title = f"{self.name}: epoch {epoch}/{settings.epochs}"
+            task = bar.add_task(title, total=len(plan), completed=state.batches_done)
+            for batch in train.load(plan[state.batches_done :]):
+                state.step += 1
+                state.batches_done += 1
+                self.loss_sum += self.learner.step(batch, state.step)
+                state.seconds = time.monotonic() - began
+                bar.advance(task)
+                if time.monotonic() - saved_at >= settings.checkpoint_seconds:
+                    self._save()
+                    saved_at = time.monotonic()
+                elif state.step % _STEPS_BETWEEN_CHECKS == 0:
+                    self._check_finite()
+
+    def _close_epoch(self, dev: Batches, epoch: int) -> None:
+        self._check_finite()
+        state, network = self.state, self.learner.network
+        with self.learner.averaged():
+            answers = [prediction.answer.spans for prediction in predict_all(network, dev)]
+            scores = score_all([example.question for example in dev.examples], answers)
+            em, f1 = (100 * scores.mean(axis=0)).tolist()
+            if f1 > max((row["f1"] for row in state.history), default=-1):
+                state.best_epoch = epoch
+                self.best = {k: v.clone() for k, v in network.state_dict().items()}
+        loss, seconds = self.loss_sum.item() / state.batches_done, round(state.seconds, 2)
+        state.history.append(
+            {
+                "epoch": epoch,
+                "step": state.step,
+                "loss": loss,
+                "em": em,
+                "f1": f1,
+                "seconds": seconds,
+            }
+        )
+        state.batches_done, state.seconds = 0, 0.0
+        self.loss_sum.zero_()
+        self.console.print(
+            f"{self.name}: epoch {epoch}  loss {loss:.3f}  EM {em:.2f}  F1 {f1:.2f}  {seconds:.0f} s"
+        )
+
+    def _check_finite(self) -> None:
+        # The last step's weights can be spoilt while its loss was still finite.
+        if not math.isfinite(self.loss_sum + torch.nn.utils.get_total_norm(self.learner.weights)):
+            raise UserError(
+                f"{self.name}: the loss turned NaN or infinite by step {self.state.step}. The last "
+                "good checkpoint is intact. Try a lower training.learning_rate, or precision fp32."
+            )
+
+    def _save(self) -> None:
+        self._check_finite()
+        self.checkpoints.save(Checkpoint(self._tensors(), asdict(self.state)))

@@ -1,0 +1,47 @@
+"""A trained model as a folder that needs nothing else but its encoder."""
+
+import shutil
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import safetensors
+import safetensors.torch
+import torch
+
+from pipeline.embeddings.vectors import WordVectors
+from pipeline.errors import UserError
+from pipeline.model.network import Network
+from pipeline.run_config import RunConfig
+from pipeline.storage import read_versioned, write_atomically, write_json
+from pipeline.training.checkpoints import Checkpoint
+from pipeline.training.loop import BEST
+
+FORMAT = 1
+
+
+class SavedModel(NamedTuple):
+    config: RunConfig
+    training: dict[str, Any]  # seed, history, hardware and the like
+    network: Network
+    vectors: WordVectors
+
+
+def save_model(folder: Path, config: RunConfig, seed: int, finished: Checkpoint) -> None:
+    weights = {k.removeprefix(BEST): v for k, v in finished.tensors.items() if k.startswith(BEST)}
+    write_atomically(folder / "weights.safetensors", safetensors.torch.save(weights))
+    shutil.copytree(config.path_of("vectors"), folder / "vectors", dirs_exist_ok=True)
+    kept = {key: finished.state[key] for key in ("best_epoch", "resumed_from_steps", "history")}
+    training = {"seed": seed, **finished.state["about"], **kept}
+    write_json(folder / "model.json", {"format": FORMAT, "config": config.model_dump(), **training})
+
+
+def load_model(folder: Path, device: torch.device) -> SavedModel:
+    training = read_versioned(folder / "model.json", FORMAT)
+    config = RunConfig.model_validate(training.pop("config"))
+    network = Network(config.parameters.network, training.pop("facts"))
+    try:
+        network.load_state_dict(safetensors.torch.load_file(folder / "weights.safetensors"))
+    except (RuntimeError, safetensors.SafetensorError) as error:
+        cause = " ".join(str(error).split())[:200]
+        raise UserError(f"{folder} is damaged, or its layers were edited since: {cause}") from None
+    return SavedModel(config, training, network.to(device), WordVectors.load(folder / "vectors"))

@@ -1,0 +1,22 @@
+"""Parameters of the training recipe."""
+
+from typing import Literal
+
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+
+from pipeline.model.settings import Rate
+from pipeline.schema import Settings
+
+
+class TrainingSettings(Settings):
+    epochs: PositiveInt
+    patience: PositiveInt
+    batch_size: PositiveInt
+    learning_rate: PositiveFloat
+    betas: tuple[Rate, Rate]
+    epsilon: PositiveFloat
+    l2: NonNegativeFloat
+    clip_norm: PositiveFloat
+    average_decay: Rate
+    precision: Literal["auto", "fp32", "bf16"]
+    checkpoint_seconds: NonNegativeFloat

@@ -1,0 +1,1 @@
+"""One module for each DVC stage: read parameters, call the library, write files."""

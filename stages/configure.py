@@ -1,0 +1,33 @@
+"""Resolves a model's parameters and fingerprints its inputs: all that its training depends on."""
+
+from pipeline.resolution import resolve
+from pipeline.run_config import Input, RunConfig, code_fingerprint
+from pipeline.storage import manifest, write_json
+from stages._stage import Stage, launch
+
+
+def main(stage: Stage) -> None:
+    layout, model = stage.layout, stage.item
+    parameters = resolve(stage.params, model, layout.profile)
+    entry = stage.params["models"][model]
+    folders = {
+        "corpus": layout.data("corpus"),
+        "tokens": layout.data("tokens", parameters.numbers["tokens"]),
+        "labels": layout.data("labels", entry["numbers"]),
+        "vectors": layout.data("vectors"),
+    }
+    if parameters.encoder:
+        folders["cache"] = layout.data("caches", entry["encoder"])
+    inputs = {
+        name: Input(path=folder.as_posix(), fingerprint=manifest(folder)["fingerprint"])
+        for name, folder in folders.items()
+    }
+    code = code_fingerprint(parameters.network)
+    config = RunConfig(
+        profile=layout.profile, model=model, parameters=parameters, inputs=inputs, code=code
+    )
+    write_json(layout.config(model), config.model_dump())
+
+
+if __name__ == "__main__":
+    launch(main)

@@ -1,0 +1,33 @@
+"""Gets the profile's questions and, where it wants them, the GloVe vectors."""
+
+from pipeline.data import sources
+from pipeline.data.settings import DataSettings
+from pipeline.data.splits import load_parts
+from pipeline.embeddings.settings import VectorSettings
+from pipeline.layout import home, state
+from pipeline.storage import seal, write_json
+from stages._stage import Stage, launch
+
+
+def main(stage: Stage) -> None:
+    data = stage.of_profile(DataSettings, "data")
+    path = sources.checked_path(data, home())
+    if path is None and data.generator is None:
+        path = sources.download(sources.DROP, state("downloads"))
+    folder = stage.layout.data("corpus")
+    for part, corpus in load_parts(data, path).items():
+        corpus.save(folder / part)
+        print(f"{part}: {len(corpus.questions):,} questions")
+    seal(folder)
+
+    # Only GloVe's hash becomes an output: DVC would keep two more copies of the file itself.
+    vectors, sha256 = stage.of_profile(VectorSettings, "vectors"), None
+    if vectors.kind == "glove":
+        glove = sources.checked_path(vectors, home())
+        glove = glove or sources.download(sources.GLOVE, state("downloads"))
+        sha256 = sources.source_digest(glove)
+    write_json(stage.layout.data("glove.json"), {"sha256": sha256})
+
+
+if __name__ == "__main__":
+    launch(main)

@@ -1,0 +1,30 @@
+"""Scores one run, writes its record and logs it to MLflow."""
+
+import shutil
+
+from pipeline.data.settings import Source
+from pipeline.data.sources import checked_path
+from pipeline.evaluation.evaluate import evaluate
+from pipeline.layout import checkpoint_folder, home
+from pipeline.records import Record
+from pipeline.storage import write_json
+from pipeline.tracking.sync import sync_records
+from stages._stage import Stage, launch
+
+
+def main(stage: Stage) -> None:
+    layout, run = stage.layout, stage.item
+    test = checked_path(stage.of_profile(Source, "test"), home())
+    record = layout.data("records", run)
+    metrics = evaluate(layout.data("models", run), record, layout.data("predictions", run), test)
+    headline = {"em": metrics["em"], "f1": metrics["f1"]}
+    by_slice = {f"{name}_f1": metrics["slices"][name]["f1"] for name in ("arithmetic", "span")}
+    write_json(layout.data("metrics", f"{run}.json"), headline | by_slice)
+    print(f"{run}: EM {metrics['em']:.2f}  F1 {metrics['f1']:.2f}")
+    # Only now is it certain that DVC has the model.
+    shutil.rmtree(checkpoint_folder(run, metrics["run_id"]), ignore_errors=True)
+    sync_records([Record.load(record)])
+
+
+if __name__ == "__main__":
+    launch(main)

@@ -1,0 +1,28 @@
+"""Finds the numbers and the labels, and counts both."""
+
+from pipeline.data.labels import census, check_names, label
+from pipeline.data.questions import PARTS, Corpus
+from pipeline.data.settings import NumberSettings
+from pipeline.data.tokens import Tokens
+from pipeline.params_file import section
+from pipeline.storage import seal, write_json
+from stages._stage import Stage, launch
+
+
+def main(stage: Stage) -> None:
+    settings = section(stage.params, NumberSettings, "numbers", stage.item)
+    check_names(settings)
+    folder, counts = stage.layout.data("labels", stage.item), {}
+    for part in PARTS:
+        corpus = Corpus.load(stage.layout.data("corpus", part))
+        tokens = Tokens.load(stage.layout.data("tokens", settings.tokens, part))
+        examples = label(corpus, tokens, settings)
+        examples.save_labels(folder / part)
+        counts[part] = census(examples)
+        print(f"{part}:", ", ".join(f"{count:,} {name}" for name, count in counts[part].items()))
+    seal(folder)
+    write_json(stage.layout.data("metrics", "numbers", f"{stage.item}.json"), counts)
+
+
+if __name__ == "__main__":
+    launch(main)

@@ -1,0 +1,21 @@
+"""Publishes the run records, and writes the tables, figures and report page from them."""
+
+from pipeline.analysis.report import write_report
+
+from pipeline.project import Project
+from pipeline.records import Record, publish
+from pipeline.tracking.sync import sync_records
+from stages._stage import Stage, launch
+
+
+def main(stage: Stage) -> None:
+    project = Project.of(stage.params)
+    runs = project.runs(project.models)
+    for run in runs:
+        publish(stage.layout.data("records", run), stage.layout.published(run))
+    print(write_report(project))
+    sync_records([Record.load(stage.layout.published(run)) for run in runs])
+
+
+if __name__ == "__main__":
+    launch(main)
