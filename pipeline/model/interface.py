@@ -68,6 +68,8 @@ class Head(nn.Module, ABC):
     """One way to answer. Its constructor takes the network's settings."""
 
     label_width: ClassVar[int] = 1
+    # False spares the body that work in training, for questions with only this head's labels.
+    reads_numbers: ClassVar[bool] = True
 
     def __init__(self, settings: NetworkSettings) -> None:
         super().__init__()
@@ -109,4 +111,7 @@ class Body(nn.Module, ABC):
 
     @abstractmethod
     def forward(self, inputs: dict[str, Tensor]) -> Reading:
-        """`inputs` has what the collator gave, and `number_tokens` and `number_mask` [B, N]."""
+        """`inputs` has what the collator gave, and `number_tokens` and `number_mask` [B, N].
+
+        If it has `number_rows`, only those questions' `Reading.numbers` matter.
+        """

@@ -26,10 +26,14 @@ def joined_linear(layer: nn.Linear, parts: Sequence[Tensor]) -> Tensor:
     """`layer(cat(parts))` without the copy. A [B, 1, D] part is projected once, not for each token,
     and a frozen part costs no gradient."""
     weights = layer.weight.split([part.shape[-1] for part in parts], dim=1)
-    total = functional.linear(parts[0], weights[0], layer.bias)
+    total = functional.linear(parts[0].flatten(0, -2), weights[0], layer.bias)
+    shape = parts[0].shape[:-1]
     for part, weight in zip(parts[1:], weights[1:], strict=True):
-        total = total + functional.linear(part, weight)
-    return total
+        if part.shape[:-1] == shape:
+            total.addmm_(part.flatten(0, -2).to(total.dtype), weight.T.to(total.dtype))
+        else:
+            total = (total.unflatten(0, shape) + functional.linear(part, weight)).flatten(0, -2)
+    return total.unflatten(0, shape)
 
 
 class Scorer(nn.Module):

@@ -49,6 +49,8 @@ class Batches(Labelled):
         self.passage_of = material.examples.corpus.passage_of
         self.lengths = np.array([len(example.passage_offsets) for example in self.examples])
         self._numbers = Ragged.of(([(n.token,) for n in e.numbers] for e in self.examples), 1)
+        readers = [head.reads_numbers for head in network.heads]
+        self._number_labels = self.has_label[:, readers].sum(axis=1)
         self._collate = network.body.collator(material, limits)
 
     def shuffled(self, size: int, seed: int, epoch: int) -> list[np.ndarray]:
@@ -72,22 +74,25 @@ class Batches(Labelled):
                 plan += np.array_split(group, min(parts, len(group)))
         return plan
 
-    def load(self, plan: Sequence[np.ndarray], share_passages: bool = False) -> Iterator[Batch]:
+    def load(self, plan: Sequence[np.ndarray], to_answer: bool = False) -> Iterator[Batch]:
+        """Batches for the loss or, with `to_answer`, for predictions."""
         if self.device.type == "cpu":  # a second thread would only take a core from the step
-            yield from (self._build(rows, share_passages) for rows in plan)
+            yield from (self._build(rows, to_answer) for rows in plan)
             return
         with ThreadPoolExecutor(max_workers=1) as builder:
             ahead: deque[Future[Batch]] = deque()
             for rows in plan:
-                ahead.append(builder.submit(self._build, rows, share_passages))
+                ahead.append(builder.submit(self._build, rows, to_answer))
                 if len(ahead) > _PREFETCHED:
                     yield ahead.popleft().result()
             yield from (batch.result() for batch in ahead)
 
-    def _build(self, rows: np.ndarray, share_passages: bool) -> Batch:
+    def _build(self, rows: np.ndarray, to_answer: bool) -> Batch:
         tokens, real = self._numbers.pad(rows)
-        inputs = self._collate(rows, share_passages)
+        inputs = self._collate(rows, to_answer)
         inputs |= {"number_tokens": tokens[..., 0], "number_mask": real}
+        if not to_answer:
+            inputs["number_rows"] = np.flatnonzero(self._number_labels[rows])
         labels = [
             Labels(*map(self._send, (*own.pad(rows), np.flatnonzero(own.lengths[rows]))))
             for own in self.labels

@@ -11,7 +11,7 @@ def predict_all(network: Network, batches: Batches) -> list[Prediction]:
     """In the corpus's order, and always in full precision, so that any machine gives the same."""
     network.eval()
     found: dict[int, Prediction] = {}
-    for batch in batches.load(batches.by_passage(), share_passages=True):
+    for batch in batches.load(batches.by_passage(), to_answer=True):
         rows = batch.rows.tolist()
         predictions = network.predict(batch.inputs, [batches.examples[row] for row in rows])
         found.update(zip(rows, predictions, strict=True))

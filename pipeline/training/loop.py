@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import torch
@@ -52,7 +52,7 @@ class Loop:
         with torch.no_grad():
             for name, tensor in self._tensors().items():
                 tensor.copy_(checkpoint.tensors[name])
-        self.state = State(**checkpoint.state | {"about": self.state.about})
+        self.state = replace(State(**checkpoint.state), about=self.state.about)
         self.state.resumed_from_steps.append(self.state.step)
         self.console.print(f"{self.name}: resumed from step {self.state.step}")
 
@@ -116,7 +116,7 @@ class Loop:
         state.batches_done, state.seconds = 0, 0.0
         self.loss_sum.zero_()
         self.console.print(
-            f"{self.name}: epoch {epoch}  loss {loss:.3f}  EM {em:.2f}  F1 {f1:.2f}  {seconds:.0f} s"
+            f"{self.name}: epoch {epoch}, loss {loss:.3f}, EM {em:.2f}, F1 {f1:.2f}, {seconds} s"
         )
 
     def _check_finite(self) -> None:

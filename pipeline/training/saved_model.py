@@ -31,7 +31,7 @@ def save_model(folder: Path, config: RunConfig, seed: int, finished: Checkpoint)
     write_atomically(folder / "weights.safetensors", safetensors.torch.save(weights))
     shutil.copytree(config.path_of("vectors"), folder / "vectors", dirs_exist_ok=True)
     kept = {key: finished.state[key] for key in ("best_epoch", "resumed_from_steps", "history")}
-    training = {"seed": seed, **finished.state["about"], **kept}
+    training = {"seed": seed, "run_id": config.run_id(seed), **finished.state["about"], **kept}
     write_json(folder / "model.json", {"format": FORMAT, "config": config.model_dump(), **training})
 
 

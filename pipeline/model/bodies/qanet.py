@@ -70,6 +70,16 @@ class QaNet(Body):
         embedded, mask = self.embedder(inputs, side, spelt), inputs[f"{side}_mask"]
         return embedded, self.dropout(self.phrase(self.project(embedded), mask)), mask
 
+    def _at_numbers(self, m2: Tensor, mask: Tensor, places: Tensor, rows: Tensor | None) -> Tensor:
+        """The fourth pass is read only at the numbers, and in training only for some questions."""
+        if rows is None:
+            return self.dropout(self.modelling(m2, mask, places))
+        m3 = m2.new_zeros(*places.shape, m2.shape[-1])
+        if len(rows) == 0:
+            return m3
+        found = self.modelling(*(part.index_select(0, rows) for part in (m2, mask, places)))
+        return m3.index_copy(0, rows, self.dropout(found))
+
     def forward(self, inputs: dict[str, Tensor]) -> Reading:
         spelt = self.embedder.spell(inputs)
         _, question, question_mask = self._encode(inputs, "question", spelt)
@@ -82,7 +92,7 @@ class QaNet(Body):
         m1 = self.dropout(self.modelling(m0, mask))
         m2 = self.dropout(self.modelling(m1, mask))
         places = inputs["number_tokens"]
-        m3 = self.dropout(self.modelling(m2, mask, only_at=places))
+        m3 = self._at_numbers(m2, mask, places, inputs.get("number_rows"))
         return Reading(
             embedded=embedded,
             span_start=(m0, m1),

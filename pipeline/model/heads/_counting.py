@@ -6,7 +6,9 @@ from pipeline.model.settings import NetworkSettings
 
 
 class CountingHead(Head):
+    reads_numbers = False
+
     @classmethod
     def labels(cls, example: Example, settings: NetworkSettings) -> list[list[int]]:
-        count = example.derivations.count
+        count = example.derivations.whole_number
         return [[count]] if count is not None and count <= settings.max_count else []

@@ -13,6 +13,7 @@ from pipeline.model.settings import NetworkSettings
 
 class SpanHead(Head):
     label_width = 2
+    reads_numbers = False
 
     def __init__(self, settings: NetworkSettings) -> None:
         super().__init__(settings)
