@@ -87,6 +87,18 @@ class Project(Settings):
     def title(self, model: str) -> str:
         return self.models[model].title or model
 
+    def studies_with_strays(self) -> dict[str, Study]:
+        """Models in no study make one of their own, against the first model."""
+        listed = {model for study in self.studies.values() for model in study.models}
+        strays = [model for model in self.models if model not in listed]
+        if not strays:
+            return self.studies
+        models = list(dict.fromkeys([next(iter(self.models)), *strays]))
+        return {
+            **self.studies,
+            "_other": Study(title="Other models", baseline=models[0], models=models),
+        }
+
     def runs(self, models: Iterable[str]) -> list[str]:
         """From the parameters, never the folders: a removed model leaves its folder behind."""
         names = list(dict.fromkeys(models))

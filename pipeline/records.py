@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from pipeline.errors import UserError
+from pipeline.layout import Layout
 from pipeline.storage import digest, read_versioned, write_atomically, write_json
 
 FORMAT = 1
@@ -75,6 +76,11 @@ class Record:
         if not agree:
             raise UserError(f"the record {folder} is damaged: scores.csv and metrics.json disagree")
         return cls(folder, metrics, history, scores)
+
+    def was_made_in(self, layout: Layout) -> bool:
+        """Whether this workspace's model and predictions are those of the record."""
+        local = layout.data("records", self.folder.name, "metrics.json")
+        return local.exists() and read_versioned(local, FORMAT) == self.metrics
 
 
 def publish(source: Path, target: Path) -> None:

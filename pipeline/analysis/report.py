@@ -1,0 +1,65 @@
+"""Writes a profile's tables, figures and report page from its published records alone."""
+
+from pathlib import Path
+
+from pipeline.analysis.claims import claims_table
+from pipeline.analysis.figures import draw
+from pipeline.analysis.pages import render
+from pipeline.analysis.results import load_result
+from pipeline.analysis.studies import StudyReport, profile_note
+from pipeline.analysis.table import Table
+from pipeline.project import Project
+from pipeline.storage import write_atomically
+
+
+def _in_every_form(stem: str, table: Table) -> dict[str, bytes | str]:
+    return {
+        f"{stem}.md": table.markdown(),
+        f"{stem}.tex": table.latex(),
+        f"{stem}.csv": table.csv(),
+    }
+
+
+def write_report(project: Project) -> str:
+    """Returns the studies' score tables, to print."""
+    results = {m: result for m in project.models if (result := load_result(project, m))}
+    claims = claims_table(results, project.profile)
+    files = _in_every_form("analysis/claims", claims)
+    pages, printed = [], []
+    for name, study in project.studies_with_strays().items():
+        report = StudyReport(name, study, project, results)
+        scores, gains = report.scores(), report.gains()
+        tables = {
+            "differences": gains,
+            "effects": report.effects(),
+            "types": report.by_type(),
+            "errors": report.errors(),
+        }
+        further = {kind: table for kind, table in tables.items() if table and table.rows}
+        figures = draw(report, gains)
+        files |= _in_every_form(name, scores)
+        for kind, table in further.items():
+            files |= _in_every_form(f"analysis/{name}-{kind}", table)
+        for kind, forms in figures.items():
+            files |= {f"figures/{name}-{kind}.{form}": content for form, content in forms.items()}
+        pages.append({"name": name, "scores": scores, "further": further, "figures": figures})
+        printed.append(scores.markdown())
+    title, notices = f"cnaqanet: {project.profile}", profile_note(project.profile)
+    files["report.html"] = render(
+        "report.html", title=title, notices=notices, studies=pages, claims=claims
+    )
+    folder = project.layout.reports
+    _replace_files(folder, files)
+    return "\n".join([*printed, f"Tables, figures and report.html are in {folder}"])
+
+
+def _replace_files(folder: Path, files: dict[str, bytes | str]) -> None:
+    """Also removes what the last report wrote and this one does not: it would show old numbers."""
+    index = folder / ".generated"
+    earlier = set(index.read_text().splitlines()) if index.exists() else set()
+    for path in list(folder.rglob("*")):
+        if path.relative_to(folder).as_posix() in earlier.difference(files):
+            path.unlink()
+    write_atomically(index, "\n".join(sorted(files)) + "\n")
+    for name, content in files.items():
+        write_atomically(folder / name, content)
