@@ -182,7 +182,7 @@ stages:
 
   report:
     cmd: python -m stages.report
-    params: [seeds, models, studies, leaderboard]
+    params: [seeds, defaults, numbers, models, studies, leaderboard, "profiles.${profile}"]
     deps: [
       "data/${profile}/records",
       pipeline/__init__.py, pipeline/analysis, pipeline/data/__init__.py, pipeline/data/examples.py,
@@ -192,10 +192,10 @@ stages:
       pipeline/errors.py, pipeline/imports.py, pipeline/layout.py, pipeline/model/__init__.py,
       pipeline/model/settings.py, pipeline/params_file.py, pipeline/processes.py,
       pipeline/project.py, pipeline/records.py, pipeline/resolution.py, pipeline/run_config.py,
-      pipeline/schema.py, pipeline/storage.py, pipeline/tracking/__init__.py,
-      pipeline/tracking/packaging.py, pipeline/tracking/store.py, pipeline/tracking/sync.py,
-      pipeline/training/__init__.py, pipeline/training/settings.py, stages/__init__.py,
-      stages/_stage.py, stages/report.py,
+      pipeline/schema.py, pipeline/scoring.py, pipeline/slices.py, pipeline/storage.py,
+      pipeline/tracking/__init__.py, pipeline/tracking/packaging.py, pipeline/tracking/store.py,
+      pipeline/tracking/sync.py, pipeline/training/__init__.py, pipeline/training/settings.py,
+      stages/__init__.py, stages/_stage.py, stages/report.py,
       ]
     # Git keeps this, not DVC. It stands for all that the stage writes.
     outs:

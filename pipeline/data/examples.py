@@ -25,7 +25,7 @@ class Derivations(NamedTuple):
     passage_spans: list[list[int]]  # first and last token
     question_spans: list[list[int]]
     expressions: list[list[int]]  # k adds the k-th number (from 1), -k subtracts it, 0 is nothing
-    count: int | None  # the answer, where it is a whole number of things
+    whole_number: int | None  # the answer, where it could be a count
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Examples:
             [span for span in found.passage_spans if span[1] < passage_limit],
             [span for span in found.question_spans if span[1] < question_limit],
             [terms for terms in found.expressions if max(map(abs, terms)) <= len(numbers)],
-            found.count,
+            found.whole_number,
         )
         return Example(
             self.corpus.questions[row],

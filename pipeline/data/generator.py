@@ -72,7 +72,7 @@ def _census(rng: random.Random) -> tuple[str, Pairs]:
     high, low = rng.randint(300, 600), rng.randint(50, 290)
     facts = [
         f"It had {households:,} households and {families:,} families.",
-        f"The {larger} made up {_tenths(high)}% of workers, and the {smaller} only {_tenths(low)}%.",
+        f"The {larger} made up {_tenths(high)}% of workers, the {smaller} only {_tenths(low)}%.",
     ]
     rng.shuffle(facts)
     return " ".join([f"A census of {place} was taken in {rng.randint(1950, 2010)}.", *facts]), [

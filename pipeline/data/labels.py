@@ -139,7 +139,9 @@ def check_names(settings: NumberSettings) -> None:
 
 def census(examples: Examples) -> dict[str, int]:
     """In whole passages, each counted once, and with the paper's counts of 0 to 9."""
-    derivable = [any(found[:3]) or found.count in range(10) for found in examples.derivations]
+    derivable = [
+        any(found[:3]) or found.whole_number in range(10) for found in examples.derivations
+    ]
     return {
         "questions": len(derivable),
         "derivable": sum(derivable),

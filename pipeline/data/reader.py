@@ -60,6 +60,7 @@ class _Pair(_Record):
 
 
 class _Passage(_Record):
+    id: Text
     passage: Text
     qa_pairs: list[_Pair]
 
@@ -154,8 +155,11 @@ def _from_json(values: list[Any], path: Path) -> Iterator[Question]:
 
 def from_passages(passages: dict[str, Any]) -> Iterator[Question]:
     for passage_id, value in passages.items():
-        record = validate(_Passage, value, f"passage {passage_id!r}")
-        limits.check_passage(record.passage, f"passage {passage_id!r}")
+        name = f"passage {passage_id!r}"
+        record = validate(
+            _Passage, value | {"id": passage_id} if isinstance(value, dict) else value, name
+        )
+        limits.check_passage(record.passage, name)
         for pair in record.qa_pairs:
             yield _question(passage_id, record.passage, pair)
 

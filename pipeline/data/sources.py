@@ -63,7 +63,7 @@ def source_digest(path: Path) -> str:
     if not path.is_dir():
         return file_digest(path)
     data = sorted(
-        p for p in path.rglob("*") if p.is_file() and p.suffix in (*files.SUFFIXES, ".txt")
+        p for p in path.rglob("*") if p.is_file() and p.suffix.lower() in (*files.SUFFIXES, ".txt")
     )
     return digest([(p.relative_to(path).as_posix(), file_digest(p)) for p in data])
 

@@ -62,7 +62,7 @@ def _open(path: Path) -> Iterator[IO[bytes]]:
         return
     try:
         with zipfile.ZipFile(path) as archive:
-            with archive.open(_only_text_file(archive.namelist())) as member:
-                yield io.BufferedReader(member, 2**20)  # type: ignore[type-var]
+            member = archive.open(_only_text_file(archive.namelist()))
+            yield io.BufferedReader(member, 2**20)  # type: ignore[type-var]
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise UserError(f"not a whole, readable zip file ({error})") from None

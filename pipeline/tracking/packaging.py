@@ -1,8 +1,10 @@
 """Logs a trained model as an MLflow model that carries its own code."""
 
+import json
 import os
 import shutil
 import tempfile
+import warnings
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -15,8 +17,14 @@ _REQUIREMENTS = (
 )  # fmt: skip
 
 
+def holds_run(folder: Path, run_id: str) -> bool:
+    """A model trained again but not yet evaluated is newer than the record beside it."""
+    path = folder / "model.json"
+    return path.exists() and json.loads(path.read_bytes())["run_id"] == run_id
+
+
 def log_model(client: Any, run: Any, folder: Path) -> str:
-    """Returns the model's URI. It is saved as code and safetensors, so loading unpickles nothing."""
+    """Returns the model's URI. It is code and safetensors, so loading it unpickles nothing."""
     import mlflow
     from mlflow.types import ColSpec, Schema
 
@@ -24,6 +32,8 @@ def log_model(client: Any, run: Any, folder: Path) -> str:
         inputs=Schema([ColSpec("string", name) for name in ("passage", "question")]),
         outputs=Schema([ColSpec("string", name) for name in ("answer", "head", "marks")]),
     )
+    # An input example would make logging load the encoder, to try the example out.
+    warnings.filterwarnings("ignore", message=".*An input example was not provided")
     # MLflow writes the URI to the environment, where it would pass for the user's own choice.
     with tempfile.TemporaryDirectory() as scratch, patch.dict(os.environ):
         mlflow.set_tracking_uri(client.tracking_uri)

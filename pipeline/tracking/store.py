@@ -54,7 +54,7 @@ def connect() -> Any:
 
 
 def _create_database() -> None:
-    """Apart, and then moved: a kill during the migration would leave a database that never opens."""
+    """Made apart and then moved: a database killed in mid-migration never opens again."""
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
     draft = state("new-mlflow.db")
@@ -64,10 +64,13 @@ def _create_database() -> None:
     draft.replace(home() / "mlflow.db")
 
 
+def brief(error: Exception) -> str:
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:160]}"
+
+
 @contextmanager
 def tolerating_outage() -> Iterator[None]:
     try:
         yield
     except Exception as error:  # each store and transport fails in its own way
-        cause = f"{type(error).__name__}: {' '.join(str(error).split())[:160]}"
-        warn(f"MLflow was not updated ({cause}). `cnaqanet run` or `ui` fills it in later.")
+        warn(f"MLflow was not updated ({brief(error)}). `cnaqanet run` or `ui` fills it in later.")

@@ -8,7 +8,7 @@ from typing import Any
 from pipeline.layout import Layout, run_name, state
 from pipeline.records import FILES, Record, flatten
 from pipeline.storage import digest
-from pipeline.tracking.packaging import log_model
+from pipeline.tracking.packaging import holds_run, log_model
 from pipeline.tracking.store import connect, own_database, store_lock, tolerating_outage
 
 _KEY, _RECORD, _MODEL = "cnaqanet.run", "cnaqanet.record", "cnaqanet.model_uri"
@@ -97,13 +97,10 @@ def sync_record(client: Any, record: Record) -> None:
         for key, value in (facts | {_RECORD: digest(metrics)}).items():
             if value is not None:
                 client.set_tag(identity, key, value)
-    layout, name = Layout(metrics["profile"]), run.info.run_name
-    local = layout.data("records", name, "scores.csv")
-    trained_here = (
-        local.exists() and local.read_bytes() == (record.folder / "scores.csv").read_bytes()
-    )
-    if _MODEL not in tags and trained_here and layout.data("models", name, "model.json").exists():
-        client.set_tag(identity, _MODEL, log_model(client, run, layout.data("models", name)))
+    layout = Layout(metrics["profile"])
+    model = layout.data("models", record.folder.name)
+    if _MODEL not in tags and record.was_made_in(layout) and holds_run(model, metrics["run_id"]):
+        client.set_tag(identity, _MODEL, log_model(client, run, model))
 
 
 def sync_records(records: Iterable[Record]) -> None:

@@ -1,0 +1,53 @@
+"""Options and helpers that several commands share."""
+
+import json
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from pipeline.cli.launch import find_workspace
+from pipeline.errors import UserError
+
+if TYPE_CHECKING:
+    from pipeline.project import Project
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+ProfileName = Annotated[
+    str | None, typer.Option("--profile", help="In place of the profile in params.yaml.")
+]
+ModelName = Annotated[str, typer.Option("--model", help="A model of params.yaml.")]
+DropFile = Annotated[Path, typer.Argument(help="A DROP file, or a zip or folder with a dev file.")]
+
+
+def enter_workspace() -> None:
+    """Changes directory, so make the user's paths absolute first."""
+    workspace = find_workspace()
+    if workspace is None:
+        raise UserError("not inside a workspace. Make one with `cnaqanet init DIR`.")
+    os.chdir(workspace)
+    os.environ["DVC_ROOT"] = str(workspace)
+
+
+def open_project(profile: str | None) -> "Project":
+    from pipeline.params_file import load_params
+    from pipeline.project import Project
+
+    enter_workspace()
+    return Project.of(load_params(), profile)
+
+
+def paper_project() -> "Project":
+    """Outside a workspace, with the parameters that a new one would have."""
+    from pipeline.orchestration.workspace import template
+    from pipeline.params_file import load_params
+    from pipeline.project import Project
+
+    workspace = find_workspace()
+    path = workspace / "params.yaml" if workspace else template("params.yaml")
+    return Project.of(load_params(path), "paper")
+
+
+def emit(as_json: bool, value: Any, lines: list[str]) -> None:
+    print(json.dumps(value) if as_json else "\n".join(lines))

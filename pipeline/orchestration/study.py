@@ -1,0 +1,50 @@
+"""`cnaqanet run`, once its parameters are settled."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pipeline.errors import UserError
+from pipeline.orchestration import stage_runner
+from pipeline.orchestration.cluster import train_on_cluster
+from pipeline.orchestration.jobs import Job, train_here
+from pipeline.project import Project
+from pipeline.records import Record, publish
+from pipeline.run_config import RunConfig
+from pipeline.tracking.sync import sync_records
+
+
+def _train_outside_dvc(project: Project, models: Sequence[str], jobs: int, ray: Any) -> list[str]:
+    """Leaves finished checkpoints, which the `train` stages then only turn into outputs.
+
+    Unlike `dvc commit`, that cannot record a result under parameters or code edited meanwhile.
+    """
+    if not stage_runner.repro([f"configure@{model}" for model in models]):
+        raise UserError("a stage before training failed; its message is above")
+    paths = [project.layout.config(model) for model in models]
+    every = [Job(path, RunConfig.load(path), seed) for path in paths for seed in project.seeds]
+    missing = stage_runner.untrained([job.name for job in every])
+    waiting = [job for job in every if job.name in missing]
+    if not waiting:
+        return []
+    return train_on_cluster(ray, waiting, jobs) if ray else train_here(waiting, jobs)
+
+
+def run_models(project: Project, models: Sequence[str], jobs: int, ray: Any) -> None:
+    """Without models, runs them all and the `report` stage."""
+    from pipeline.analysis.report import write_report
+
+    chosen = list(dict.fromkeys(models or project.models))
+    runs, layout = project.runs(chosen), project.layout
+    failed = _train_outside_dvc(project, chosen, jobs, ray) if jobs > 1 or ray else []
+    done = [run for run in runs if run not in failed]
+    everything = not models and not failed
+    targets = [] if everything else [f"evaluate@{run}" for run in done]
+    if done and not stage_runner.repro(targets):
+        done = [run for run in done if stage_runner.up_to_date(f"evaluate@{run}")]
+    for run in done:
+        publish(layout.data("records", run), layout.published(run))
+    if done:
+        print(write_report(project))
+        sync_records([Record.load(layout.published(run)) for run in done])
+    if len(done) < len(runs):
+        raise UserError(f"not finished: {', '.join(run for run in runs if run not in done)}")
