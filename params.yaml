@@ -112,7 +112,7 @@ profiles:
     encoders: {none: null, bert: google/bert_uncased_L-2_H-128_A-2}
     overrides:
       network: {hidden: 48, attention_heads: 2, character_width: 16, character_filters: 32}
-      training: {epochs: 4, learning_rate: 0.002, checkpoint_seconds: 3}
+      training: {epochs: 3, learning_rate: 0.002, checkpoint_seconds: 3}
   small:
     data: {split: by_passage, source: null, sha256: null}
     test: {source: null, sha256: null}

@@ -72,7 +72,8 @@ class Project(Settings):
         for name, entry in project.models.items():
             if entry.encoder not in project.encoders:
                 raise unknown("encoder role", entry.encoder, project.encoders)
-            project.parameters(name)
+            for each in project.profiles:
+                resolve(params, name, each)
         for study in project.studies.values():
             project.runs(study.models)
         return project

@@ -65,7 +65,7 @@ class Record:
         metrics = read_versioned(folder / "metrics.json", FORMAT)
         types = dict.fromkeys(SCORE_COLUMNS, str) | {"numbers": int, "em": float, "f1": float}
         try:
-            history = pd.read_csv(folder / "history.csv", float_precision="round_trip")
+            history = pd.read_csv(folder / "history.csv")
             scores = pd.read_csv(
                 folder / "scores.csv", usecols=SCORE_COLUMNS, dtype=types, keep_default_na=False
             )

@@ -12,7 +12,8 @@ def main(stage: Stage) -> None:
     runs = project.runs(project.models)
     for run in runs:
         publish(stage.layout.data("records", run), stage.layout.published(run))
-    print(write_report(project))
+    write_report(project)
+    print(f"Tables, figures and report.html are in {stage.layout.reports}")
     sync_records([Record.load(stage.layout.published(run)) for run in runs])
 
 

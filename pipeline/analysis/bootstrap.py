@@ -18,11 +18,10 @@ class Interval(NamedTuple):
 
 def _resampled_sums(columns: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """[passages, k] gives [DRAWS, k]: the column sums of each resample of the rows."""
-    passages = len(columns)
-    sums = [
-        columns[random.integers(passages, size=(_DRAWS_AT_ONCE, passages))].sum(axis=1)
-        for _ in range(DRAWS // _DRAWS_AT_ONCE)
-    ]
+    passages, sums = len(columns), []
+    for _ in range(DRAWS // _DRAWS_AT_ONCE):
+        drawn = random.integers(passages, size=(_DRAWS_AT_ONCE, passages))
+        sums.append(np.stack([column[drawn].sum(axis=1) for column in columns.T], axis=1))
     return np.concatenate(sums)
 
 

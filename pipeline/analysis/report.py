@@ -21,7 +21,7 @@ def _in_every_form(stem: str, table: Table) -> dict[str, bytes | str]:
 
 
 def write_report(project: Project) -> str:
-    """Returns the studies' score tables, to print."""
+    """Returns the studies' F1 scores, narrow enough for a terminal."""
     results = {m: result for m in project.models if (result := load_result(project, m))}
     claims = claims_table(results, project.profile)
     files = _in_every_form("analysis/claims", claims)
@@ -43,7 +43,7 @@ def write_report(project: Project) -> str:
         for kind, forms in figures.items():
             files |= {f"figures/{name}-{kind}.{form}": content for form, content in forms.items()}
         pages.append({"name": name, "scores": scores, "further": further, "figures": figures})
-        printed.append(scores.markdown())
+        printed.append(scores.only("Model", "Arithmetic F1", "Span F1", "Full F1").markdown())
     title, notices = f"cnaqanet: {project.profile}", profile_note(project.profile)
     files["report.html"] = render(
         "report.html", title=title, notices=notices, studies=pages, claims=claims

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from pipeline.analysis.bootstrap import Interval
@@ -79,10 +79,22 @@ class Table:
         kinds = (int, float, Interval, Beside)
         return [self.holds(column, kinds) for column in range(len(self.columns))]
 
+    def only(self, *names: str) -> "Table":
+        kept = [self.columns.index(name) for name in names]
+        return replace(
+            self, columns=list(names), rows=[[row[i] for i in kept] for row in self.rows]
+        )
+
     def markdown(self) -> str:
         header, *body = ([_markdown(cell) for cell in row] for row in self._grid)
-        rule = ["---:" if numeric else "---" for numeric in self.numeric]
-        grid = "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *body])
+        widths = [max(4, *map(len, column)) for column in zip(header, *body, strict=True)]
+        shapes = list(zip(widths, self.numeric, strict=True))
+        rule = ["-" * (width - 1) + (":" if right else "-") for width, right in shapes]
+        padded = (
+            [c.rjust(w) if right else c.ljust(w) for c, (w, right) in zip(row, shapes, strict=True)]
+            for row in [header, rule, *body]
+        )
+        grid = "\n".join(f"| {' | '.join(row)} |" for row in padded)
         notes = "\n".join(f"- {_markdown(note)}" for note in self.notes)
         return "\n\n".join(filter(None, [f"## {_markdown(self.title)}", grid, notes])) + "\n"
 

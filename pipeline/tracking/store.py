@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from filelock import FileLock
 
 from pipeline.errors import warn
 from pipeline.layout import home, state
 
+_SAFE_IN_URI = "/:\\ "
 _ENVIRONMENT = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
@@ -27,7 +29,7 @@ def own_database() -> bool:
 
 
 def _sqlite_uri(path: Path) -> str:
-    return f"sqlite:///{path}"
+    return f"sqlite:///{quote(str(path), safe=_SAFE_IN_URI)}"
 
 
 def tracking_uri() -> str:

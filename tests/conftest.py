@@ -1,0 +1,32 @@
+import os
+
+# Before torch loads. The tests run two at a time, and exact reruns need equal threads.
+os.environ["OMP_NUM_THREADS"] = "1"
+os.environ["DVC_NO_ANALYTICS"] = "1"
+os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+for name in ("MLFLOW_TRACKING_URI", "DVC_ROOT"):
+    os.environ.pop(name, None)
+
+from pathlib import Path  # noqa: E402
+
+import pytest  # noqa: E402
+from hypothesis import settings  # noqa: E402
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def drop_dev():
+    path = os.environ.get("CNAQANET_DROP_DEV")
+    if not path:
+        pytest.skip("CNAQANET_DROP_DEV does not name DROP's dev file")
+    return Path(path)
+
+
+@pytest.fixture
+def in_tmp(tmp_path, monkeypatch):
+    """The working directory and the workspace's home are an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("DVC_ROOT", str(tmp_path))
+    return tmp_path

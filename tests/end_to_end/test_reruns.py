@@ -1,0 +1,106 @@
+"""Real DVC reruns exactly what it should."""
+
+import copy
+import json
+
+from tests.support import drop_json, wait_for, write
+from tests.workspace import MODELS, Workspace, ran, trained
+
+TRAIN = ("dvc", "repro", "--glob", "train@*")
+
+
+def test_a_second_run_does_nothing_and_dvc_shows_the_results(workspace):
+    assert ran(workspace.run("dvc", "repro")) == set()
+    assert "train@naqanet-13" in workspace.run("dvc", "dag", "--dot")
+    shown = workspace.run("dvc", "metrics", "show")
+    assert "span_f1" in shown and "train.numbers" in shown
+    assert "naqanet-13.csv" in workspace.run("dvc", "plots", "show", "--json")
+    for path in ("analysis/table.py", "model/heads/bilstm_count.py"):
+        with (workspace.root / "pipeline" / path).open("a") as file:
+            file.write("# edited\n")
+    assert ran(workspace.run("dvc", "repro")) == {"report", *(f"configure@{m}" for m in MODELS)}
+
+
+def test_changes_to_parameters_and_code(workspace):
+    with workspace.editing() as params:
+        params["models"]["simple_baseline"]["training"] = {"epochs": 1}
+    assert "simple_baseline.training.epochs" in workspace.run("dvc", "params", "diff")
+    output = workspace.run(*TRAIN)
+    assert trained(output) == {"simple_baseline-13", "simple_ne_bert-13"}
+    assert {name.partition("@")[0] for name in ran(output)} == {"configure", "train"}
+
+    with workspace.editing() as params:
+        del params["models"]["simple_baseline"]["training"]  # back to what the run cache has
+        del params["models"]["naqanet"]["training"]["epochs"]
+        params["models"]["naqanet"]["title"] = "Only a title"
+        params["models"]["my-idea"] = {"base": "naqanet", "numbers": "paper", "encoder": "none"}
+    assert trained(workspace.run(*TRAIN)) == {"naqanet-13", "my-idea-13"}
+
+    with workspace.editing() as params:
+        params["seeds"].append(2)
+        for name in ("my-idea", "naqanet", "simple_ne_bert"):
+            del params["models"][name]
+    assert trained(workspace.run(*TRAIN)) == {"simple_baseline-2"}
+
+    with (workspace.root / "pipeline/model/heads/count.py").open("a") as file:
+        file.write("# edited\n")
+    stale = workspace.run("dvc", "repro", "-sf", "train@simple_baseline-2", status=255)
+    assert "the code changed" in stale
+    output = workspace.run("dvc", "repro", "train@simple_baseline-2")
+    assert trained(output) == {"simple_baseline-2"} and "resumed" not in output
+
+
+def test_another_profile_on_local_files_and_back(workspace, tmp_path):
+    source = tmp_path / "my data"
+    source.mkdir()
+    write(source / "train.json", drop_json(9))
+    write(source / "dev.json", drop_json(3))
+    (tmp_path / "glove.txt").write_text("the " + " ".join(["0.5"] * 300))
+    with workspace.editing() as params:
+        paper = params["profiles"]["paper"]
+        paper["overrides"] = copy.deepcopy(params["profiles"]["demo"]["overrides"])
+        paper["vectors"]["source"] = str(tmp_path / "glove.txt")
+        paper["test"]["source"] = str(source / "dev.json")
+    output = workspace.run(
+        "cnaqanet", "run", "simple_baseline", "--profile", "paper", "--source", source
+    )
+    assert trained(output) == {"simple_baseline-13"} and "not run" in output
+    metrics = json.loads(
+        (workspace.root / "reports/paper/runs/simple_baseline-13/metrics.json").read_text()
+    )
+    assert metrics["test"] == {key: metrics[key] for key in ("em", "f1", "questions")}
+    assert str(tmp_path) not in json.dumps(metrics)
+    assert (workspace.root / "data/paper/predictions/simple_baseline-13/leaderboard.json").exists()
+    assert ran(workspace.run("cnaqanet", "run", "--profile", "demo")) <= {"report"}
+
+
+def test_experiments_reach_the_same_mlflow_database(workspace):
+    def experiment(epochs, *options):
+        setting = f"models.naqanet.training.epochs={epochs}"
+        workspace.run("dvc", "exp", "run", "-S", setting, *options)
+
+    experiment(1)
+    experiment(3, "--queue")
+    try:
+        workspace.run("dvc", "queue", "start")
+        status = lambda: workspace.run("dvc", "queue", "status")  # noqa: E731
+        wait_for(lambda: any(word in status() for word in ("Success", "Failed")), "the queue", 400)
+        assert "Success" in status()
+    finally:
+        workspace.run("dvc", "queue", "stop", "--kill")
+    _, runs = workspace.mlflow_runs()
+    own = [run for run in runs if run.info.run_name == "naqanet-13"]
+    assert sorted(run.data.params["training.epochs"] for run in own) == ["1", "3"]
+    assert {run.info.status for run in runs} == {"FINISHED"}
+
+
+def test_a_second_clone_pulls_and_trains_nothing(workspace, tmp_path):
+    workspace.run("dvc", "remote", "add", "--default", "store", tmp_path / "remote")
+    workspace.run("git", "commit", "-am", "Add a remote")
+    workspace.run("dvc", "push", "--run-cache")
+    workspace.run("git", "clone", ".", tmp_path / "clone")
+    clone = Workspace(tmp_path / "clone")
+    clone.run("dvc", "pull", "--run-cache")
+    assert ran(clone.run("dvc", "repro")) <= {"report"}
+    table = "reports/demo/table1.md"
+    assert (clone.root / table).read_bytes() == (workspace.root / table).read_bytes()

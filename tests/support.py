@@ -1,0 +1,80 @@
+"""Small inputs that several tests share."""
+
+import json
+import socket
+import time
+from pathlib import Path
+
+import numpy as np
+
+from pipeline.data.generator import generate
+from pipeline.data.labels import examples_of
+from pipeline.data.questions import Answer, Corpus, Question
+from pipeline.data.reader import from_passages
+from pipeline.data.settings import GeneratorSettings, NumberSettings
+from pipeline.params_file import load_params
+from pipeline.resolution import resolve
+
+ROOT = Path(__file__).parents[1]
+TINY_BERT = "google/bert_uncased_L-2_H-128_A-2"
+NAQANET = NumberSettings(tokens="split", extractor="naqanet")
+PAPER = NumberSettings(tokens="kept", extractor="paper")
+
+
+def params():
+    return load_params(ROOT / "params.yaml")
+
+
+def recipe(model="simple_ne", **groups):
+    """The demo's parameters, narrower still."""
+    values = params()
+    overrides = values["profiles"]["demo"]["overrides"]
+    overrides["network"] |= {"hidden": 16, "character_min_count": 5}
+    for group, changes in groups.items():
+        overrides[group] = overrides.get(group, {}) | changes
+    return resolve(values, model, "demo")
+
+
+def drop_json(passages=12):
+    return generate(GeneratorSettings(seed=1, passages=passages))
+
+
+def generated(passages=12):
+    return Corpus.of(from_passages(drop_json(passages)))
+
+
+def asked(passage, kind, *texts, question="How many?", name="q"):
+    return Question("p", name, passage, question, (Answer(kind, texts),))
+
+
+def material(corpus, numbers=PAPER):
+    from pipeline.embeddings.vectors import WordVectors
+    from pipeline.model.interface import Material
+
+    return Material(examples_of(corpus, numbers), WordVectors(np.empty((0, 24))))
+
+
+def learning(corpus, seed=0, device="cpu", **groups):
+    import torch
+
+    from pipeline.training.job import start_learning
+
+    return start_learning(recipe(**groups), material(corpus), seed, torch.device(device))
+
+
+def write(path, value):
+    path.write_text(json.dumps(value))
+    return path
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def wait_for(condition, what, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.05)
+    return found

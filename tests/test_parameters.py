@@ -1,0 +1,102 @@
+import shutil
+
+import pytest
+
+from pipeline.errors import UserError
+from pipeline.orchestration.edits import draft_of
+from pipeline.params_file import load_params
+from pipeline.project import Project
+from pipeline.resolution import resolve
+from tests.support import ROOT, drop_json, params, write
+
+
+def test_the_committed_parameters_are_the_demo_with_no_local_source():
+    project = Project.of(params())
+    assert project.profile == "demo"
+    for profile in project.profiles.values():
+        assert not (profile.data.source or profile.vectors.source or profile.test.source)
+
+
+@pytest.mark.parametrize(
+    ("model", "expected"),
+    [
+        ("simple_baseline", (1, 200, 500, "split", False, "count", 10)),
+        ("simple_bilstm", (1, 200, 500, "split", False, "bilstm_count", 10)),
+        ("simple_ne", (1, 200, 500, "kept", False, "count", 10)),
+        ("simple_bert", (1, 200, 500, "split", True, "count", 10)),
+        ("simple_ne_bert", (1, 200, 500, "kept", True, "count", 10)),
+        ("naqanet", (6, 400, 1000, "split", False, "count", 50)),
+        ("cnaqanet", (6, 330, 400, "kept", True, "count", 50)),
+    ],
+)
+def test_the_papers_seven_models(model, expected):
+    paper, small = (resolve(params(), model, profile) for profile in ("paper", "small"))
+    sizes = (paper.network.modelling_blocks, paper.limits.train_passage, paper.limits.dev_passage)
+    parts = (paper.numbers["tokens"], bool(paper.encoder), paper.network.heads[-1])
+    assert (*sizes, *parts, paper.training.epochs) == expected
+    assert (small.network, small.limits, small.training.epochs) == (paper.network, paper.limits, 10)
+
+
+@pytest.fixture
+def file(in_tmp):
+    return shutil.copy(ROOT / "params.yaml", in_tmp) and in_tmp / "params.yaml"
+
+
+def test_later_wins_and_comments_stay(file, capsys):
+    before = file.read_text().splitlines()
+    draft = draft_of(
+        "small", None, ["models.naqanet.training.l2=1e-05", "defaults.training.epochs=3"]
+    )
+    draft.save()
+    training = Project.of(load_params()).parameters("cnaqanet").training
+    assert (training.l2, training.epochs) == (1e-5, 10)
+    assert "defaults.training.epochs has no effect" in capsys.readouterr().err
+    after = file.read_text().splitlines()
+    assert sum(a != b for a, b in zip(before, after, strict=True)) == 3
+
+
+@pytest.mark.parametrize(
+    ("assignment", "message"),
+    [
+        ("epochs=2", "Did you mean defaults.training.epochs"),
+        ("defaults.training.epoch=2", "unknown parameter 'training.epoch'"),
+        ("profiles.paper.overrides.training.epoch=2", "unknown parameter 'training.epoch'"),
+        ("models.naqanet.netwrok.hidden=2", "unknown parameter 'models.naqanet.netwrok'"),
+        ("defaults.training.batch_size=0", "greater than 0"),
+        ("defaults.training.batch_size=true", "batch_size"),
+        ("defaults.network.heads=[cuont]", "Did you mean 'count'"),
+        ("models.naqanet.base=cnaqanet", "circle"),
+        ("models.naqanet.base=nothing", "unknown model 'nothing'"),
+        ("models.naqanet.numbers=papre", "Did you mean 'paper'"),
+        ("models.naqanet.encoder=elmo", "unknown encoder role"),
+        ("numbers.paper.extractor=magic", "unknown extractor"),
+        ("models.a'; touch x={numbers: paper, encoder: none}", "only letters"),
+        ("studies.table2.models=[naqanet, nope]", "unknown model 'nope'"),
+        ("profile=smal", "Did you mean 'small'"),
+        ("seeds=[1, 1]", "none twice"),
+        ("seeds.first=1", "not a mapping"),
+        ("seeds=[1", "not valid YAML"),
+        ("seeds", "KEY=VALUE"),
+    ],
+)
+def test_a_mistake_is_named(file, assignment, message):
+    with pytest.raises(UserError, match=message):
+        draft_of(None, None, [assignment])
+
+
+def test_a_source_is_pinned_by_its_content_and_is_no_parameter_of_a_run(file):
+    def pinned(path):
+        draft = draft_of("small", path, [])
+        draft.pin_sources()
+        return draft.project()
+
+    first = pinned(write(file.with_name("a b.json"), drop_json(12)))
+    second = pinned(write(file.with_name("a b.json"), drop_json(13)))
+    assert first.profiles["small"].data.sha256 != second.profiles["small"].data.sha256
+    assert first.parameters("naqanet") == resolve(params(), "naqanet", "small")
+
+
+def test_a_later_format_is_refused(file):
+    file.write_text(file.read_text().replace("format: 1", "format: 2"))
+    with pytest.raises(UserError, match="has format 2"):
+        load_params()
