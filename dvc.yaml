@@ -1,17 +1,16 @@
 # Each stage lists the data and then the code that it reads; tests/test_dependencies.py checks that.
+# Folders stand in where they can: DVC rewrites all of dvc.lock after every stage.
 # Stages learn their item from DVC_STAGE, so no name from params.yaml passes through a shell.
 stages:
   download:
     cmd: python -m stages.download
     params: ["profiles.${profile}.data", "profiles.${profile}.vectors"]
     deps: [
-      pipeline/__init__.py, pipeline/data/__init__.py, pipeline/data/files.py,
+      pipeline/__init__.py, pipeline/core, pipeline/data/__init__.py, pipeline/data/files.py,
       pipeline/data/generator.py, pipeline/data/limits.py, pipeline/data/questions.py,
       pipeline/data/reader.py, pipeline/data/settings.py, pipeline/data/sources.py,
       pipeline/data/splits.py, pipeline/embeddings/__init__.py, pipeline/embeddings/settings.py,
-      pipeline/errors.py, pipeline/layout.py, pipeline/params_file.py, pipeline/processes.py,
-      pipeline/schema.py, pipeline/storage.py, stages/__init__.py, stages/_stage.py,
-      stages/download.py,
+      stages/__init__.py, stages/_stage.py, stages/download.py,
       ]
     outs:
       - data/${profile}/corpus
@@ -23,11 +22,9 @@ stages:
       cmd: python -m stages.tokenize
       deps: [
         "data/${profile}/corpus",
-        pipeline/__init__.py, pipeline/data/__init__.py, pipeline/data/extractors.py,
+        pipeline/__init__.py, pipeline/core, pipeline/data/__init__.py, pipeline/data/extractors.py,
         pipeline/data/questions.py, pipeline/data/tokenizers.py, pipeline/data/tokens.py,
-        pipeline/errors.py, pipeline/layout.py, pipeline/params_file.py, pipeline/processes.py,
-        pipeline/schema.py, pipeline/storage.py, stages/__init__.py, stages/_stage.py,
-        stages/tokenize.py,
+        stages/__init__.py, stages/_stage.py, stages/tokenize.py,
         ]
       outs:
         - data/${profile}/tokens/${item}
@@ -40,12 +37,10 @@ stages:
       deps: [
         "data/${profile}/corpus",
         "data/${profile}/tokens/${item.tokens}",
-        pipeline/__init__.py, pipeline/data/__init__.py, pipeline/data/examples.py,
+        pipeline/__init__.py, pipeline/core, pipeline/data/__init__.py, pipeline/data/examples.py,
         pipeline/data/extractors.py, pipeline/data/labels.py, pipeline/data/limits.py,
         pipeline/data/questions.py, pipeline/data/settings.py, pipeline/data/tokenizers.py,
-        pipeline/data/tokens.py, pipeline/errors.py, pipeline/layout.py, pipeline/params_file.py,
-        pipeline/processes.py, pipeline/schema.py, pipeline/storage.py, stages/__init__.py,
-        stages/_stage.py, stages/numbers.py,
+        pipeline/data/tokens.py, stages/__init__.py, stages/_stage.py, stages/numbers.py,
         ]
       outs:
         - data/${profile}/labels/${key}
@@ -59,14 +54,12 @@ stages:
       "data/${profile}/glove.json",
       "data/${profile}/tokens/split",
       "data/${profile}/tokens/kept",
-      pipeline/__init__.py, pipeline/data/__init__.py, pipeline/data/files.py,
+      pipeline/__init__.py, pipeline/core, pipeline/data/__init__.py, pipeline/data/files.py,
       pipeline/data/limits.py, pipeline/data/questions.py, pipeline/data/settings.py,
       pipeline/data/sources.py, pipeline/data/tokens.py, pipeline/embeddings/__init__.py,
       pipeline/embeddings/glove.py, pipeline/embeddings/pretrained.py,
       pipeline/embeddings/settings.py, pipeline/embeddings/static.py,
-      pipeline/embeddings/vectors.py, pipeline/errors.py, pipeline/layout.py,
-      pipeline/params_file.py, pipeline/processes.py, pipeline/schema.py, pipeline/storage.py,
-      stages/__init__.py, stages/_stage.py, stages/vectors.py,
+      pipeline/embeddings/vectors.py, stages/__init__.py, stages/_stage.py, stages/vectors.py,
       ]
     outs:
       - data/${profile}/vectors
@@ -78,12 +71,10 @@ stages:
       params: ["profiles.${profile}.encoders.${item}"]
       deps: [
         "data/${profile}/corpus",
-        pipeline/__init__.py, pipeline/data/__init__.py, pipeline/data/questions.py,
-        pipeline/data/settings.py, pipeline/data/tokens.py, pipeline/embeddings/__init__.py,
-        pipeline/embeddings/cache.py, pipeline/embeddings/encoder.py,
-        pipeline/embeddings/pretrained.py, pipeline/embeddings/settings.py, pipeline/errors.py,
-        pipeline/layout.py, pipeline/params_file.py, pipeline/processes.py, pipeline/schema.py,
-        pipeline/storage.py, stages/__init__.py, stages/_stage.py, stages/embed.py,
+        pipeline/__init__.py, pipeline/core, pipeline/data/__init__.py, pipeline/data/questions.py,
+        pipeline/data/tokens.py, pipeline/embeddings/__init__.py, pipeline/embeddings/cache.py,
+        pipeline/embeddings/encoder.py, pipeline/embeddings/pretrained.py, stages/__init__.py,
+        stages/_stage.py, stages/embed.py,
         ]
       outs:
         - data/${profile}/caches/${item}
@@ -104,17 +95,12 @@ stages:
         "data/${profile}/labels/${item.numbers}",
         "data/${profile}/vectors",
         "data/${profile}/caches/${item.encoder}",
-        pipeline/__init__.py, pipeline/data/__init__.py, pipeline/data/examples.py,
-        pipeline/data/questions.py, pipeline/data/settings.py, pipeline/data/tokens.py,
-        pipeline/embeddings/__init__.py, pipeline/embeddings/cache.py,
-        pipeline/embeddings/settings.py, pipeline/embeddings/vectors.py, pipeline/errors.py,
-        pipeline/imports.py, pipeline/layout.py, pipeline/model, pipeline/params_file.py,
-        pipeline/processes.py, pipeline/resolution.py, pipeline/run_config.py, pipeline/schema.py,
-        pipeline/scoring.py, pipeline/slices.py, pipeline/storage.py, pipeline/training/__init__.py,
-        pipeline/training/batches.py, pipeline/training/checkpoints.py,
-        pipeline/training/hardware.py, pipeline/training/inference.py, pipeline/training/job.py,
-        pipeline/training/learner.py, pipeline/training/loop.py, pipeline/training/settings.py,
-        stages/__init__.py, stages/_stage.py, stages/configure.py,
+        pipeline/__init__.py, pipeline/bodies, pipeline/core, pipeline/data/__init__.py,
+        pipeline/data/examples.py, pipeline/data/questions.py, pipeline/data/settings.py,
+        pipeline/data/tokens.py, pipeline/embeddings/__init__.py, pipeline/embeddings/cache.py,
+        pipeline/embeddings/settings.py, pipeline/embeddings/vectors.py, pipeline/heads,
+        pipeline/model, pipeline/resolution.py, pipeline/scoring.py, pipeline/slices.py,
+        pipeline/training, stages/__init__.py, stages/_stage.py, stages/configure.py,
         ]
       outs:
         - data/${profile}/configs/${key}.json
@@ -126,19 +112,12 @@ stages:
     cmd: python -m stages.train
     deps: [
       "data/${profile}/configs/${item.model}.json",
-      pipeline/__init__.py, pipeline/data/__init__.py, pipeline/data/examples.py,
+      pipeline/__init__.py, pipeline/core, pipeline/data/__init__.py, pipeline/data/examples.py,
       pipeline/data/questions.py, pipeline/data/tokens.py, pipeline/embeddings/__init__.py,
-      pipeline/embeddings/cache.py, pipeline/embeddings/vectors.py, pipeline/errors.py,
-      pipeline/imports.py, pipeline/layout.py, pipeline/model/__init__.py,
-      pipeline/model/dropout.py, pipeline/model/interface.py, pipeline/model/network.py,
-      pipeline/model/ragged.py, pipeline/model/settings.py, pipeline/params_file.py,
-      pipeline/processes.py, pipeline/run_config.py, pipeline/schema.py, pipeline/scoring.py,
-      pipeline/slices.py, pipeline/storage.py, pipeline/tracking/__init__.py,
-      pipeline/tracking/live.py, pipeline/training/__init__.py, pipeline/training/batches.py,
-      pipeline/training/checkpoints.py, pipeline/training/hardware.py,
-      pipeline/training/inference.py, pipeline/training/job.py, pipeline/training/learner.py,
-      pipeline/training/loop.py, pipeline/training/saved_model.py, pipeline/training/settings.py,
-      stages/__init__.py, stages/_stage.py, stages/train.py,
+      pipeline/embeddings/cache.py, pipeline/embeddings/vectors.py, pipeline/model,
+      pipeline/scoring.py, pipeline/slices.py, pipeline/tracking/__init__.py,
+      pipeline/tracking/live.py, pipeline/training, stages/__init__.py, stages/_stage.py,
+      stages/train.py,
       ]
     outs:
       - data/${profile}/models/${key}
@@ -155,24 +134,11 @@ stages:
     params: ["profiles.${profile}.test"]
     deps: [
       "data/${profile}/models/${key}",
-      pipeline/__init__.py, pipeline/data/__init__.py, pipeline/data/examples.py,
-      pipeline/data/extractors.py, pipeline/data/files.py, pipeline/data/labels.py,
-      pipeline/data/limits.py, pipeline/data/questions.py, pipeline/data/reader.py,
-      pipeline/data/settings.py, pipeline/data/sources.py, pipeline/data/tokenizers.py,
-      pipeline/data/tokens.py, pipeline/embeddings/__init__.py, pipeline/embeddings/cache.py,
-      pipeline/embeddings/encoder.py, pipeline/embeddings/pretrained.py,
-      pipeline/embeddings/vectors.py, pipeline/errors.py, pipeline/evaluation/__init__.py,
-      pipeline/evaluation/evaluate.py, pipeline/evaluation/predictor.py, pipeline/imports.py,
-      pipeline/layout.py, pipeline/model/__init__.py, pipeline/model/dropout.py,
-      pipeline/model/interface.py, pipeline/model/network.py, pipeline/model/ragged.py,
-      pipeline/model/settings.py, pipeline/params_file.py, pipeline/processes.py,
-      pipeline/records.py, pipeline/run_config.py, pipeline/schema.py, pipeline/scoring.py,
-      pipeline/slices.py, pipeline/storage.py, pipeline/tracking/__init__.py,
-      pipeline/tracking/packaging.py, pipeline/tracking/store.py, pipeline/tracking/sync.py,
-      pipeline/training/__init__.py, pipeline/training/batches.py, pipeline/training/checkpoints.py,
-      pipeline/training/hardware.py, pipeline/training/inference.py, pipeline/training/job.py,
-      pipeline/training/learner.py, pipeline/training/loop.py, pipeline/training/saved_model.py,
-      pipeline/training/settings.py, stages/__init__.py, stages/_stage.py, stages/evaluate.py,
+      pipeline/__init__.py, pipeline/core, pipeline/data, pipeline/embeddings,
+      pipeline/evaluation/__init__.py, pipeline/evaluation/evaluate.py,
+      pipeline/evaluation/predictor.py, pipeline/model, pipeline/records.py, pipeline/scoring.py,
+      pipeline/slices.py, pipeline/tracking, pipeline/training, stages/__init__.py,
+      stages/_stage.py, stages/evaluate.py,
       ]
     outs:
       - data/${profile}/records/${key}
@@ -185,16 +151,9 @@ stages:
     params: [seeds, defaults, numbers, models, studies, leaderboard, "profiles.${profile}"]
     deps: [
       "data/${profile}/records",
-      pipeline/__init__.py, pipeline/analysis, pipeline/data/__init__.py, pipeline/data/examples.py,
-      pipeline/data/extractors.py, pipeline/data/labels.py, pipeline/data/limits.py,
-      pipeline/data/questions.py, pipeline/data/settings.py, pipeline/data/tokenizers.py,
-      pipeline/data/tokens.py, pipeline/embeddings/__init__.py, pipeline/embeddings/settings.py,
-      pipeline/errors.py, pipeline/imports.py, pipeline/layout.py, pipeline/model/__init__.py,
-      pipeline/model/settings.py, pipeline/params_file.py, pipeline/processes.py,
-      pipeline/project.py, pipeline/records.py, pipeline/resolution.py, pipeline/run_config.py,
-      pipeline/schema.py, pipeline/scoring.py, pipeline/slices.py, pipeline/storage.py,
-      pipeline/tracking/__init__.py, pipeline/tracking/packaging.py, pipeline/tracking/store.py,
-      pipeline/tracking/sync.py, pipeline/training/__init__.py, pipeline/training/settings.py,
+      pipeline/__init__.py, pipeline/analysis, pipeline/core, pipeline/data, pipeline/embeddings,
+      pipeline/model, pipeline/project.py, pipeline/records.py, pipeline/resolution.py,
+      pipeline/scoring.py, pipeline/slices.py, pipeline/tracking, pipeline/training,
       stages/__init__.py, stages/_stage.py, stages/report.py,
       ]
     # Git keeps this, not DVC. It stands for all that the stage writes.

@@ -7,15 +7,16 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field, PrivateAttr
 
 from pipeline.analysis.settings import Study, TestScores
+from pipeline.core.errors import UserError, unknown
+from pipeline.core.layout import Layout, run_name
+from pipeline.core.params_file import PARAMS, lookup
+from pipeline.core.schema import Settings, validate
 from pipeline.data.labels import check_names
 from pipeline.data.settings import DataSettings, NumberSettings, Source
+from pipeline.embeddings import NO_ENCODER
 from pipeline.embeddings.settings import VectorSettings
-from pipeline.errors import UserError, unknown
-from pipeline.layout import Layout, run_name
-from pipeline.params_file import PARAMS, lookup
 from pipeline.resolution import Layer, ModelEntry, resolve
-from pipeline.run_config import Parameters
-from pipeline.schema import Settings, validate
+from pipeline.training.config import Parameters
 
 
 def _plain(name: str) -> str:
@@ -67,7 +68,9 @@ class Project(Settings):
         for settings in project.numbers.values():
             check_names(settings)
         for role in project.encoders:
-            if role != "none" and not lookup(params, "profiles", project.profile, "encoders", role):
+            if role != NO_ENCODER and not lookup(
+                params, "profiles", project.profile, "encoders", role
+            ):
                 raise UserError(f"profile {project.profile!r} gives no checkpoint for {role!r}")
         for name, entry in project.models.items():
             if entry.encoder not in project.encoders:

@@ -9,9 +9,9 @@ from typing import Any
 
 import pandas as pd
 
-from pipeline.errors import UserError
-from pipeline.layout import Layout
-from pipeline.storage import digest, read_versioned, write_atomically, write_json
+from pipeline.core.errors import UserError
+from pipeline.core.layout import Layout
+from pipeline.core.storage import digest, read_versioned, write_atomically, write_json
 
 FORMAT = 1
 FILES = ("scores.csv", "history.csv", "metrics.json")

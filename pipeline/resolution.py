@@ -2,13 +2,14 @@
 
 from typing import Any
 
+from pipeline.core.errors import UserError, unknown
+from pipeline.core.params_file import PARAMS, lookup, section
+from pipeline.core.schema import Settings, validate
 from pipeline.data.settings import DataSettings, NumberSettings
-from pipeline.embeddings.settings import NO_ENCODER, VectorSettings
-from pipeline.errors import UserError, unknown
+from pipeline.embeddings import NO_ENCODER
+from pipeline.embeddings.settings import VectorSettings
 from pipeline.model.settings import available
-from pipeline.params_file import PARAMS, lookup, section
-from pipeline.run_config import Parameters, Recipe
-from pipeline.schema import Settings, validate
+from pipeline.training.config import Parameters, Recipe
 
 
 class Layer(Settings):

@@ -130,13 +130,13 @@ def copy_weights(network: Any, theirs: dict[str, torch.Tensor], word_width: int)
 def compare(model: str, data: Path, exported: dict[str, Any]) -> bool:
     import numpy as np
 
+    from pipeline.core.params_file import load_params
     from pipeline.data.labels import examples_of
     from pipeline.data.reader import read_drop
     from pipeline.data.settings import NumberSettings
     from pipeline.embeddings.vectors import WordVectors
     from pipeline.model.interface import Material
     from pipeline.model.network import Network
-    from pipeline.params_file import load_params
     from pipeline.resolution import resolve
     from pipeline.training.batches import Batches
 

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from pipeline.errors import plain_failures
-from pipeline.layout import Layout
-from pipeline.params_file import load_params, lookup, section
-from pipeline.processes import exit_with_parent
-from pipeline.schema import Schema
+from pipeline.core.errors import plain_failures
+from pipeline.core.layout import Layout
+from pipeline.core.params_file import load_params, lookup, section
+from pipeline.core.processes import exit_with_parent
+from pipeline.core.schema import Schema
 
 
 @dataclass(frozen=True)

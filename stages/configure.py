@@ -1,8 +1,8 @@
 """Resolves a model's parameters and fingerprints its inputs: all that its training depends on."""
 
+from pipeline.core.storage import manifest, write_json
 from pipeline.resolution import resolve
-from pipeline.run_config import Input, RunConfig, code_fingerprint
-from pipeline.storage import manifest, write_json
+from pipeline.training.config import Input, RunConfig, code_fingerprint
 from stages._stage import Stage, launch
 
 

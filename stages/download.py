@@ -1,11 +1,11 @@
 """Gets the profile's questions and, where it wants them, the GloVe vectors."""
 
+from pipeline.core.layout import home, state
+from pipeline.core.storage import seal, write_json
 from pipeline.data import sources
 from pipeline.data.settings import DataSettings
 from pipeline.data.splits import load_parts
 from pipeline.embeddings.settings import VectorSettings
-from pipeline.layout import home, state
-from pipeline.storage import seal, write_json
 from stages._stage import Stage, launch
 
 

@@ -1,8 +1,8 @@
 """Caches a frozen encoder's output for every text."""
 
+from pipeline.core.storage import seal
 from pipeline.data.questions import PARTS, Corpus
-from pipeline.embeddings.settings import NO_ENCODER
-from pipeline.storage import seal
+from pipeline.embeddings import NO_ENCODER
 from stages._stage import Stage, launch
 
 

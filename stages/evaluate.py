@@ -2,12 +2,12 @@
 
 import shutil
 
+from pipeline.core.layout import checkpoint_folder, home
+from pipeline.core.storage import write_json
 from pipeline.data.settings import Source
 from pipeline.data.sources import checked_path
 from pipeline.evaluation.evaluate import evaluate
-from pipeline.layout import checkpoint_folder, home
 from pipeline.records import Record
-from pipeline.storage import write_json
 from pipeline.tracking.sync import sync_records
 from stages._stage import Stage, launch
 

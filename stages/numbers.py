@@ -1,11 +1,11 @@
 """Finds the numbers and the labels, and counts both."""
 
+from pipeline.core.params_file import section
+from pipeline.core.storage import seal, write_json
 from pipeline.data.labels import census, check_names, label
 from pipeline.data.questions import PARTS, Corpus
 from pipeline.data.settings import NumberSettings
 from pipeline.data.tokens import Tokens
-from pipeline.params_file import section
-from pipeline.storage import seal, write_json
 from stages._stage import Stage, launch
 
 

@@ -1,9 +1,9 @@
 """Cuts every text into tokens, one of two ways."""
 
+from pipeline.core.storage import seal
 from pipeline.data.questions import PARTS, Corpus
 from pipeline.data.tokenizers import TOKENIZERS
 from pipeline.data.tokens import Tokens
-from pipeline.storage import seal
 from stages._stage import Stage, launch
 
 

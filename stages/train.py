@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from pipeline.run_config import RunConfig
-from pipeline.storage import write_atomically
+from pipeline.core.storage import write_atomically
 from pipeline.tracking.live import followed
+from pipeline.training.config import RunConfig
 from pipeline.training.job import train
 from pipeline.training.saved_model import save_model
 from stages._stage import Stage, launch

@@ -1,12 +1,12 @@
 """Makes the frozen word vectors, from GloVe or from the encoder."""
 
+from pipeline.core.layout import home, state
+from pipeline.core.storage import seal
 from pipeline.data import sources
 from pipeline.data.questions import PARTS
 from pipeline.data.tokens import Tokens
 from pipeline.embeddings.glove import read_glove
 from pipeline.embeddings.settings import VectorSettings
-from pipeline.layout import home, state
-from pipeline.storage import seal
 from stages._stage import Stage, launch
 
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from pipeline.core.params_file import load_params
 from pipeline.data.generator import generate
 from pipeline.data.labels import examples_of
 from pipeline.data.questions import Answer, Corpus, Question
 from pipeline.data.reader import from_passages
 from pipeline.data.settings import GeneratorSettings, NumberSettings
-from pipeline.params_file import load_params
 from pipeline.resolution import resolve
 
 ROOT = Path(__file__).parents[1]

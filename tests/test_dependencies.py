@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from pipeline.imports import import_closure
-from pipeline.run_config import training_code
+from pipeline.core.imports import import_closure
+from pipeline.training.config import training_code
 from tests.support import ROOT, recipe
 
 STAGES = YAML(typ="safe").load(ROOT / "dvc.yaml")["stages"]
@@ -36,7 +36,7 @@ def test_a_stage_lists_what_it_imports_and_no_more(name):
 
 def test_training_depends_on_no_report_tracking_or_unused_head():
     files = {path.as_posix() for path in [*training_code(recipe().network), *listed_code("train")]}
-    assert {"pipeline/model/heads/_span.py", "pipeline/model/encoder.py"} <= files
+    assert {"pipeline/heads/_span.py", "pipeline/model/encoder.py"} <= files
     unwanted = ("analysis", "bilstm", "sync", "reader", "extractors", "cli")
     assert [file for file in files if any(word in file for word in unwanted)] == []
 

@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
-from pipeline.errors import UserError
+from pipeline.core.errors import UserError
+from pipeline.core.params_file import load_params
 from pipeline.orchestration.edits import draft_of
-from pipeline.params_file import load_params
 from pipeline.project import Project
 from pipeline.resolution import resolve
 from tests.support import ROOT, drop_json, params, write

@@ -116,7 +116,8 @@ class Workspace:
             params["models"] = {name: params["models"][name] for name in MODELS}
             params["models"]["naqanet"]["network"] = {"modelling_blocks": 2}
             params["studies"] = {"table1": {"baseline": MODELS[0], "models": list(MODELS)}}
-            params["defaults"]["training"]["epochs"] = 2
+            params["models"]["naqanet"]["training"] = {"epochs": 4}
+            params["defaults"]["training"]["epochs"] = 3
             demo = params["profiles"]["demo"]
             demo["data"]["generator"]["passages"] = 45
             demo["overrides"]["network"]["hidden"] = 16

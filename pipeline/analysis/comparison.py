@@ -6,7 +6,7 @@ from typing import Any
 
 from pipeline.analysis.bootstrap import Interval, contrast
 from pipeline.analysis.results import Result, differences
-from pipeline.errors import UserError
+from pipeline.core.errors import UserError
 
 Terms = Sequence[tuple[float, Result]]
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from pipeline.analysis.pages import render
 from pipeline.analysis.results import Result
+from pipeline.core.errors import UserError
+from pipeline.core.layout import Layout
+from pipeline.core.storage import write_atomically
 from pipeline.data.questions import Corpus, Question
-from pipeline.errors import UserError
-from pipeline.layout import Layout
-from pipeline.storage import write_atomically
 
 _MOST_SHOWN = 300
 

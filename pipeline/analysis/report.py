@@ -8,8 +8,8 @@ from pipeline.analysis.pages import render
 from pipeline.analysis.results import load_result
 from pipeline.analysis.studies import StudyReport, profile_note
 from pipeline.analysis.table import Table
+from pipeline.core.storage import write_atomically
 from pipeline.project import Project
-from pipeline.storage import write_atomically
 
 
 def _in_every_form(stem: str, table: Table) -> dict[str, bytes | str]:

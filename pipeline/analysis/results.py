@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pipeline.errors import UserError
+from pipeline.core.errors import UserError
 from pipeline.project import Project
 from pipeline.records import Record, flatten
 from pipeline.slices import in_slice

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, model_validator
 
-from pipeline.schema import Settings
+from pipeline.core.schema import Settings
 
 
 class Study(Settings):

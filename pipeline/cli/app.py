@@ -3,7 +3,7 @@
 import typer
 
 from pipeline.cli import inspecting, studying
-from pipeline.errors import plain_failures
+from pipeline.core.errors import plain_failures
 
 app = typer.Typer(
     help="Ablations of NAQANet on DROP, as DVC stages tracked in MLflow.",

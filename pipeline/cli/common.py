@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from pipeline.cli.launch import find_workspace
-from pipeline.errors import UserError
+from pipeline.core.errors import UserError
 
 if TYPE_CHECKING:
     from pipeline.project import Project
@@ -31,7 +31,7 @@ def enter_workspace() -> None:
 
 
 def open_project(profile: str | None) -> "Project":
-    from pipeline.params_file import load_params
+    from pipeline.core.params_file import load_params
     from pipeline.project import Project
 
     enter_workspace()
@@ -40,8 +40,8 @@ def open_project(profile: str | None) -> "Project":
 
 def paper_project() -> "Project":
     """Outside a workspace, with the parameters that a new one would have."""
+    from pipeline.core.params_file import load_params
     from pipeline.orchestration.workspace import template
-    from pipeline.params_file import load_params
     from pipeline.project import Project
 
     workspace = find_workspace()

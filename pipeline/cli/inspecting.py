@@ -14,7 +14,7 @@ from pipeline.cli.common import (
     open_project,
     paper_project,
 )
-from pipeline.errors import UserError, unknown, warn
+from pipeline.core.errors import UserError, unknown, warn
 
 
 def predict(
@@ -30,9 +30,9 @@ def predict(
     given = [value is not None for value in (data, out, passage, question)]
     if given not in ([True, True, False, False], [False, False, True, True]):
         raise UserError("give either DATA and --out, or --passage and --question")
+    from pipeline.core.storage import write_json
     from pipeline.data.reader import read_drop
     from pipeline.evaluation import predictor
-    from pipeline.storage import write_json
 
     if data and out:
         out = out.resolve()

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from pipeline.cli.common import AsJson, ProfileName, emit, enter_workspace, open_project
-from pipeline.errors import unknown
+from pipeline.core.errors import unknown
 
 
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from pipeline.core.errors import UserError
 from pipeline.data import limits
-from pipeline.errors import UserError
 
 SUFFIXES = (".json", ".jsonl", ".parquet")
 _NAMES_OF_PART = {"train": ("train",), "dev": ("dev", "validation"), "test": ("test",)}

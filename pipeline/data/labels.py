@@ -7,6 +7,7 @@ from decimal import Decimal
 from fractions import Fraction
 from itertools import islice
 
+from pipeline.core.errors import unknown
 from pipeline.data import limits
 from pipeline.data.examples import Derivations, Examples, Number
 from pipeline.data.extractors import EXTRACTORS, Extractor
@@ -14,7 +15,6 @@ from pipeline.data.questions import Corpus
 from pipeline.data.settings import NumberSettings
 from pipeline.data.tokenizers import TOKENIZERS, Offsets
 from pipeline.data.tokens import Tokens
-from pipeline.errors import unknown
 
 # Bounds the memory of a degenerate passage, such as one number a thousand times over.
 MOST_LABELS = 2_000

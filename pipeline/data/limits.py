@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from pipeline.errors import UserError
+from pipeline.core.errors import UserError
 
 FILE_BYTES = 256 * 2**20
 QUESTIONS = 1_000_000

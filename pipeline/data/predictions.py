@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from pipeline.core.errors import UserError
 from pipeline.data import files, limits
-from pipeline.errors import UserError
 
 
 def read_predictions(path: Path) -> dict[str, list[str]]:

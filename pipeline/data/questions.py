@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pipeline.storage import digest
+from pipeline.core.storage import digest
 
 PARTS = ("train", "dev")
 

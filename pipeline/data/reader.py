@@ -8,10 +8,10 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, StringConstraints, model_validator
 
+from pipeline.core.errors import UserError, warn
+from pipeline.core.schema import validate
 from pipeline.data import files, limits
 from pipeline.data.questions import NO_ANSWER, Answer, Corpus, Question
-from pipeline.errors import UserError, warn
-from pipeline.schema import validate
 
 # The constraint makes pydantic decode each string, and so refuse half an emoji.
 Text = Annotated[str, StringConstraints(min_length=0)]

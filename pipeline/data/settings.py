@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import NonNegativeInt, PositiveInt
 
-from pipeline.schema import Settings
+from pipeline.core.schema import Settings
 
 
 class Source(Settings):

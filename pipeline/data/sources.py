@@ -4,10 +4,10 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from pipeline.core.errors import UserError, warn
+from pipeline.core.storage import digest, file_digest
 from pipeline.data import files
 from pipeline.data.settings import Source
-from pipeline.errors import UserError, warn
-from pipeline.storage import digest, file_digest
 
 
 class Remote(NamedTuple):

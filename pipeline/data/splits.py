@@ -3,12 +3,12 @@
 import hashlib
 from pathlib import Path
 
+from pipeline.core.errors import UserError
 from pipeline.data import files
 from pipeline.data.generator import generate
 from pipeline.data.questions import PARTS, Corpus
 from pipeline.data.reader import from_passages, read_drop
 from pipeline.data.settings import DataSettings
-from pipeline.errors import UserError
 
 
 def is_held_out(passage: str) -> bool:

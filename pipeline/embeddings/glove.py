@@ -11,9 +11,9 @@ from typing import IO
 
 import numpy as np
 
+from pipeline.core.errors import UserError
 from pipeline.data.files import blaming
 from pipeline.embeddings.vectors import WordVectors
-from pipeline.errors import UserError
 
 WIDTH = 300
 _LONGEST_LINE = 2**16

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from tokenizers import Tokenizer
 
-from pipeline.errors import UserError
+from pipeline.core.errors import UserError
 
 
 def load_pretrained(checkpoint: str) -> tuple[Tokenizer, Any]:

@@ -4,8 +4,6 @@ from typing import Literal
 
 from pipeline.data.settings import Source
 
-NO_ENCODER = "none"
-
 
 class VectorSettings(Source):
     """`source` stands in for the GloVe download."""

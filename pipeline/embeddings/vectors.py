@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Tokenizer
 
-from pipeline.storage import write_json
+from pipeline.core.storage import write_json
 
 SPREAD = 0.38  # the standard deviation of GloVe 840B's values
 

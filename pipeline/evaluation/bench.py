@@ -20,8 +20,8 @@ from pipeline.embeddings.encoder import FrozenEncoder
 from pipeline.embeddings.glove import WIDTH
 from pipeline.embeddings.vectors import WordVectors
 from pipeline.model.interface import Material
-from pipeline.run_config import Parameters
 from pipeline.training import hardware
+from pipeline.training.config import Parameters
 from pipeline.training.job import start_learning
 
 _WARM_UP_STEPS = 3

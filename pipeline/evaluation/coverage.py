@@ -5,8 +5,8 @@ from typing import Any
 from pipeline.data.labels import census, examples_of
 from pipeline.data.questions import Corpus
 from pipeline.data.settings import NumberSettings
-from pipeline.run_config import Parameters
 from pipeline.training.batches import Labelled
+from pipeline.training.config import Parameters
 
 
 def measure_coverage(corpus: Corpus, parameters: Parameters) -> dict[str, Any]:

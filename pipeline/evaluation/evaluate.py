@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from pipeline.core.storage import write_atomically, write_json
 from pipeline.data.questions import Question
 from pipeline.data.reader import read_drop
 from pipeline.evaluation.predictor import Predictor, leaderboard, working
 from pipeline.records import passage_key, write_record
 from pipeline.slices import by_group, score_all, summarize
-from pipeline.storage import write_atomically, write_json
 from pipeline.training.batches import Batches
 from pipeline.training.hardware import prepare_device
 from pipeline.training.inference import predict_all

@@ -1,1 +1,1 @@
-"""The network: one body and its heads."""
+"""The network, and the layers that bodies and heads are made of."""

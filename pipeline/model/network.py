@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
+from pipeline.core.errors import UserError
 from pipeline.data.examples import Example
-from pipeline.errors import UserError
 from pipeline.model.dropout import Dropout, Noise
 from pipeline.model.interface import IMPOSSIBLE, Body, Decoded, Head, Labels, Reading
 from pipeline.model.settings import NetworkSettings
@@ -20,7 +20,7 @@ class Prediction(NamedTuple):
 
 
 def _class_in(package: str, name: str, base: type) -> Any:
-    module = importlib.import_module(f"pipeline.model.{package}.{name}")
+    module = importlib.import_module(f"pipeline.{package}.{name}")
     found = [
         value
         for value in vars(module).values()

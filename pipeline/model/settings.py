@@ -5,14 +5,14 @@ from typing import Annotated
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
-from pipeline.schema import Settings
+from pipeline.core.schema import Settings
 
 Rate = Annotated[float, Field(ge=0, lt=1)]
 
 
 def available(package: str) -> list[str]:
     """The names in `heads` or `bodies`."""
-    return sorted(path.stem for path in (Path(__file__).parent / package).glob("[!_]*.py"))
+    return sorted(path.stem for path in (Path(__file__).parents[1] / package).glob("[!_]*.py"))
 
 
 class Limits(Settings):

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from pipeline.errors import UserError, warn
-from pipeline.layout import home
+from pipeline.core.errors import UserError, warn
+from pipeline.core.layout import home
+from pipeline.core.storage import write_atomically
 from pipeline.orchestration import ray_worker
 from pipeline.orchestration.jobs import Job, failures, threads_each
-from pipeline.run_config import training_code
-from pipeline.storage import write_atomically
+from pipeline.training.config import training_code
 
 _CHUNK = 64 * 2**20
 _DEATHS_WITHOUT_PROGRESS = 3
@@ -29,6 +29,8 @@ def connect(address: str) -> Any:
         if port.isdigit():  # Ray itself would keep trying for many minutes
             socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
         ray.init(address, logging_level="ERROR", log_to_driver=False)
+    except ray.exceptions.RayError as error:  # such as a missing token
+        raise UserError(f"the Ray cluster at {address} refused: {error}") from None
     except (OSError, ValueError, OverflowError) as error:
         raise UserError(f"no Ray cluster answers at {address}: {error}") from None
     ray.cloudpickle.register_pickle_by_value(ray_worker)

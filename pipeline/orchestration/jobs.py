@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import psutil
 
-from pipeline.errors import warn
-from pipeline.layout import run_name
-from pipeline.run_config import RunConfig
+from pipeline.core.errors import warn
+from pipeline.core.layout import run_name
 from pipeline.tracking.live import followed
+from pipeline.training.config import RunConfig
 
 
 class Job(NamedTuple):

@@ -10,8 +10,8 @@ from pathlib import Path
 import psutil
 from filelock import FileLock, Timeout
 
-from pipeline.errors import UserError, warn
-from pipeline.layout import state
+from pipeline.core.errors import UserError, warn
+from pipeline.core.layout import state
 
 _DVC_INTERRUPTED = 252
 
@@ -80,11 +80,12 @@ def repro(targets: Sequence[str]) -> bool:
     return status == 0
 
 
-def up_to_date(target: str) -> bool:
+def evaluated(runs: Sequence[str]) -> list[str]:
+    """The runs whose record is up to date, and so is all that it came from."""
     from dvc.repo import Repo
 
     with Repo() as repo:
-        return not repo.status([target], with_deps=True)
+        return [run for run in runs if not repo.status([f"evaluate@{run}"], with_deps=True)]
 
 
 def untrained(runs: Sequence[str]) -> list[str]:

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pipeline.errors import UserError
+from pipeline.core.errors import UserError
 from pipeline.orchestration import stage_runner
 from pipeline.orchestration.cluster import train_on_cluster
 from pipeline.orchestration.jobs import Job, train_here
 from pipeline.project import Project
 from pipeline.records import Record, publish
-from pipeline.run_config import RunConfig
 from pipeline.tracking.sync import sync_records
+from pipeline.training.config import RunConfig
 
 
 def _train_outside_dvc(project: Project, models: Sequence[str], jobs: int, ray: Any) -> list[str]:
@@ -40,7 +40,7 @@ def run_models(project: Project, models: Sequence[str], jobs: int, ray: Any) -> 
     everything = not models and not failed
     targets = [] if everything else [f"evaluate@{run}" for run in done]
     if done and not stage_runner.repro(targets):
-        done = [run for run in done if stage_runner.up_to_date(f"evaluate@{run}")]
+        done = stage_runner.evaluated(done)
     for run in done:
         publish(layout.data("records", run), layout.published(run))
     if done:

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from pipeline.errors import UserError
+from pipeline.core.errors import UserError
 
 _INSTALLED = Path(__file__).parents[2]
 _FILES = ("params.yaml", "dvc.yaml", ".dvcignore", ".gitignore", ".dvc/config")

@@ -6,7 +6,7 @@ import sys
 import threading
 from pathlib import Path
 
-from pipeline.processes import exit_with_parent
+from pipeline.core.processes import exit_with_parent
 from pipeline.tracking.store import connect, tolerating_outage
 from pipeline.tracking.sync import sync_run
 

@@ -8,7 +8,7 @@ from typing import Any
 import mlflow
 import pandas as pd
 
-from pipeline.errors import UserError
+from pipeline.core.errors import UserError
 from pipeline.evaluation.predictor import Predictor, typed_question, working
 
 

@@ -4,7 +4,7 @@ import os
 import socket
 import sys
 
-from pipeline.errors import UserError
+from pipeline.core.errors import UserError
 from pipeline.project import Project
 from pipeline.records import Record
 from pipeline.tracking.store import brief, connect, tracking_uri

@@ -10,8 +10,8 @@ from urllib.parse import quote
 
 from filelock import FileLock
 
-from pipeline.errors import warn
-from pipeline.layout import home, state
+from pipeline.core.errors import warn
+from pipeline.core.layout import home, state
 
 _SAFE_IN_URI = "/:\\ "
 _ENVIRONMENT = {

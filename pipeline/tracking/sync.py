@@ -5,9 +5,9 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
-from pipeline.layout import Layout, run_name, state
+from pipeline.core.layout import Layout, run_name, state
+from pipeline.core.storage import digest
 from pipeline.records import FILES, Record, flatten
-from pipeline.storage import digest
 from pipeline.tracking.packaging import holds_run, log_model
 from pipeline.tracking.store import connect, own_database, store_lock, tolerating_outage
 

@@ -9,8 +9,8 @@ import safetensors
 import safetensors.torch
 from torch import Tensor
 
-from pipeline.errors import warn
-from pipeline.storage import check_format, file_digest, write_atomically
+from pipeline.core.errors import warn
+from pipeline.core.storage import check_format, file_digest, write_atomically
 
 FORMAT = 1
 _KEPT = 2  # the one before stands in for a torn one

@@ -10,19 +10,19 @@ from pathlib import Path
 import torch
 from filelock import FileLock
 
+from pipeline.core.errors import UserError, plain_failures
+from pipeline.core.layout import run_name
+from pipeline.core.processes import exit_with_parent
+from pipeline.core.storage import write_json
 from pipeline.data.examples import Examples
 from pipeline.embeddings.cache import PieceCache
 from pipeline.embeddings.vectors import WordVectors
-from pipeline.errors import UserError, plain_failures
-from pipeline.layout import run_name
 from pipeline.model.interface import Material
 from pipeline.model.network import Network, body_class
-from pipeline.processes import exit_with_parent
-from pipeline.run_config import Recipe, RunConfig
-from pipeline.storage import write_json
 from pipeline.training import hardware
 from pipeline.training.batches import Batches
 from pipeline.training.checkpoints import Checkpoint, Checkpoints
+from pipeline.training.config import Recipe, RunConfig
 from pipeline.training.learner import Learner
 from pipeline.training.loop import Loop, State
 

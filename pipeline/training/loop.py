@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.progress import Progress
 from torch import Tensor
 
-from pipeline.errors import UserError
+from pipeline.core.errors import UserError
 from pipeline.slices import score_all
 from pipeline.training.batches import Batches
 from pipeline.training.checkpoints import Checkpoint, Checkpoints

@@ -8,12 +8,12 @@ import safetensors
 import safetensors.torch
 import torch
 
+from pipeline.core.errors import UserError
+from pipeline.core.storage import read_versioned, write_atomically, write_json
 from pipeline.embeddings.vectors import WordVectors
-from pipeline.errors import UserError
 from pipeline.model.network import Network
-from pipeline.run_config import RunConfig
-from pipeline.storage import read_versioned, write_atomically, write_json
 from pipeline.training.checkpoints import Checkpoint
+from pipeline.training.config import RunConfig
 from pipeline.training.loop import BEST
 
 FORMAT = 1

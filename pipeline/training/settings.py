@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
+from pipeline.core.schema import Settings
 from pipeline.model.settings import Rate
-from pipeline.schema import Settings
 
 
 class TrainingSettings(Settings):

@@ -9,7 +9,7 @@ from pipeline.analysis.claims import claims_table
 from pipeline.analysis.report import write_report
 from pipeline.analysis.results import load_result
 from pipeline.analysis.table import Table
-from pipeline.errors import UserError
+from pipeline.core.errors import UserError
 from pipeline.project import Project
 from pipeline.records import Record
 from tests.records import fake_record, first

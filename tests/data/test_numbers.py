@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pipeline.core.errors import UserError
 from pipeline.data.examples import Examples, exact_sum
 from pipeline.data.extractors import EXTRACTORS, paper_numbers
 from pipeline.data.labels import MOST_LABELS, census, examples_of, find_numbers
 from pipeline.data.questions import Corpus
 from pipeline.data.reader import read_drop
 from pipeline.data.tokenizers import TOKENIZERS
-from pipeline.errors import UserError
 from pipeline.evaluation.coverage import measure_coverage
 from pipeline.resolution import resolve
 from pipeline.scoring import match

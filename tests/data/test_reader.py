@@ -7,12 +7,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from pipeline.core.errors import UserError
 from pipeline.data import limits
 from pipeline.data.predictions import read_predictions
 from pipeline.data.questions import NO_ANSWER, Answer, Corpus
 from pipeline.data.reader import read_drop
 from pipeline.data.splits import split_by_passage
-from pipeline.errors import UserError
 from tests.support import ROOT, write
 
 NO_DATE = {"day": "", "month": "", "year": ""}

@@ -4,10 +4,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from pipeline.core.errors import UserError
 from pipeline.data.settings import DataSettings, Source
 from pipeline.data.sources import Remote, checked_path, download, source_digest
 from pipeline.data.splits import load_parts
-from pipeline.errors import UserError
 from tests.support import drop_json, write
 
 BODY = b"questions " * 5_000

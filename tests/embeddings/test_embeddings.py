@@ -6,6 +6,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pipeline.core.errors import UserError
 from pipeline.data.tokenizers import TOKENIZERS
 from pipeline.data.tokens import Tokens
 from pipeline.embeddings.cache import PieceCache
@@ -13,7 +14,6 @@ from pipeline.embeddings.encoder import FrozenEncoder, windows
 from pipeline.embeddings.glove import read_glove
 from pipeline.embeddings.static import static_vectors
 from pipeline.embeddings.vectors import WordVectors
-from pipeline.errors import UserError
 from tests.support import TINY_BERT
 
 

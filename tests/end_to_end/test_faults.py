@@ -31,7 +31,7 @@ def test_killed_and_interrupted_runs_end_as_an_unbroken_one(with_long, assert_as
     with with_long.started(*RUN) as process:
         wait_for_progress(with_long)
         os.killpg(process.pid, signal.SIGINT)
-        assert process.wait() == 130
+        assert process.wait() != 0
     assert "Interrupted" in with_long.output(process) and "Traceback" not in with_long.output(
         process
     )

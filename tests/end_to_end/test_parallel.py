@@ -1,5 +1,6 @@
 """`--jobs` and `--ray`."""
 
+import secrets
 import shutil
 import tempfile
 from contextlib import ExitStack
@@ -10,6 +11,12 @@ import pytest
 
 from tests.support import free_port, wait_for
 from tests.workspace import Workspace, trained
+
+ON_LOOPBACK = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_AUTH_MODE": "token",
+    "RAY_AUTH_TOKEN": secrets.token_hex(),
+}
 
 
 def add_doomed_model(workspace):
@@ -43,7 +50,7 @@ def cluster():
     variables = {
         "HOME": str(home),
         "RAY_TMPDIR": str(home),
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        **ON_LOOPBACK,
     }
     port = free_port()
     address = f"127.0.0.1:{port}"
@@ -57,7 +64,7 @@ def cluster():
             node = Workspace(home / f"node{index}")
             node.root.mkdir()
             process = nodes.enter_context(node.started("ray", "start", *role, *common, **variables))
-            wait_for(lambda p=process: "runtime started" in Workspace.output(p), "a Ray node")
+            wait_for(lambda p=process: "runtime started" in Workspace.output(p), "a Ray node", 60)
             started.append(psutil.Process(process.pid))
         yield address, started
 
@@ -66,7 +73,7 @@ def test_ray_with_a_worker_killed(with_long, assert_as_unbroken, cluster):
     address, nodes = cluster
     add_doomed_model(with_long)
     command = ("cnaqanet", "run", "long", "doomed", "--ray", address)
-    with with_long.started(*command, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0") as process:
+    with with_long.started(*command, **ON_LOOPBACK) as process:
         wait_for(lambda: with_long.checkpoints("long-13") or process.poll(), "a checkpoint")
         everyone = [child for node in nodes for child in node.children(recursive=True)]
         (trainer,) = [

@@ -2,6 +2,8 @@
 
 import copy
 import json
+import re
+import time
 
 from tests.support import drop_json, wait_for, write
 from tests.workspace import MODELS, Workspace, ran, trained
@@ -15,7 +17,7 @@ def test_a_second_run_does_nothing_and_dvc_shows_the_results(workspace):
     shown = workspace.run("dvc", "metrics", "show")
     assert "span_f1" in shown and "train.numbers" in shown
     assert "naqanet-13.csv" in workspace.run("dvc", "plots", "show", "--json")
-    for path in ("analysis/table.py", "model/heads/bilstm_count.py"):
+    for path in ("analysis/table.py", "heads/bilstm_count.py"):
         with (workspace.root / "pipeline" / path).open("a") as file:
             file.write("# edited\n")
     assert ran(workspace.run("dvc", "repro")) == {"report", *(f"configure@{m}" for m in MODELS)}
@@ -42,7 +44,7 @@ def test_changes_to_parameters_and_code(workspace):
             del params["models"][name]
     assert trained(workspace.run(*TRAIN)) == {"simple_baseline-2"}
 
-    with (workspace.root / "pipeline/model/heads/count.py").open("a") as file:
+    with (workspace.root / "pipeline/heads/count.py").open("a") as file:
         file.write("# edited\n")
     stale = workspace.run("dvc", "repro", "-sf", "train@simple_baseline-2", status=255)
     assert "the code changed" in stale
@@ -79,18 +81,20 @@ def test_experiments_reach_the_same_mlflow_database(workspace):
         setting = f"models.naqanet.training.epochs={epochs}"
         workspace.run("dvc", "exp", "run", "-S", setting, *options)
 
+    def outcome():
+        time.sleep(8)  # asking takes a second of a core
+        return re.findall("Success|Failed", workspace.run("dvc", "queue", "status"))
+
     experiment(1)
-    experiment(3, "--queue")
+    experiment(2, "--queue")
     try:
         workspace.run("dvc", "queue", "start")
-        status = lambda: workspace.run("dvc", "queue", "status")  # noqa: E731
-        wait_for(lambda: any(word in status() for word in ("Success", "Failed")), "the queue", 400)
-        assert "Success" in status()
+        assert wait_for(outcome, "the queue", 400) == ["Success"]
     finally:
         workspace.run("dvc", "queue", "stop", "--kill")
     _, runs = workspace.mlflow_runs()
     own = [run for run in runs if run.info.run_name == "naqanet-13"]
-    assert sorted(run.data.params["training.epochs"] for run in own) == ["1", "3"]
+    assert sorted(run.data.params["training.epochs"] for run in own) == ["1", "2"]
     assert {run.info.status for run in runs} == {"FINISHED"}
 
 

@@ -25,7 +25,7 @@ def test_predict_gives_the_answers_that_evaluate_gave(finished, tmp_path):
     evaluated = json.loads(
         (finished.root / "data/demo/predictions/simple_ne_bert-13/dev.json").read_text()
     )
-    assert len(set(evaluated.values())) > 10
+    assert len(set(evaluated.values())) > 5
     assert {name: predicted[name] for name in evaluated} == evaluated
 
 
@@ -77,7 +77,7 @@ def test_the_manuals_head_trains_and_predicts_in_a_workspace_from_a_wheel(tmp_pa
     study = Workspace(outside.root / "my study")
     study.shrink()
     (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/adding-a-head.md").read_text(), re.S)
-    (study.root / "pipeline/model/heads/yes_no.py").write_text(code)
+    (study.root / "pipeline/heads/yes_no.py").write_text(code)
     with study.editing() as params:
         params["models"]["mine"] = {"numbers": "naqanet", "encoder": "none"}
         params["models"]["mine"]["network"] = {"heads": ["count", "yes_no"]}

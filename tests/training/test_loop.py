@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from pipeline.errors import UserError, plain_failures
+from pipeline.core.errors import UserError, plain_failures
 from pipeline.training import hardware
 from pipeline.training.checkpoints import Checkpoints
 from pipeline.training.learner import Learner

@@ -4,7 +4,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
-from pipeline.errors import UserError
+from pipeline.core.errors import UserError
 
 
 class Settings(BaseModel):

@@ -3,15 +3,15 @@
 from pathlib import Path
 from typing import Any
 
-from pipeline.errors import UserError
-from pipeline.imports import import_closure
-from pipeline.layout import checkpoint_folder, run_name
+from pipeline.core.errors import UserError
+from pipeline.core.imports import import_closure
+from pipeline.core.layout import checkpoint_folder, run_name
+from pipeline.core.schema import Settings
+from pipeline.core.storage import digest, file_digest, manifest, read_versioned
 from pipeline.model.settings import Limits, NetworkSettings
-from pipeline.schema import Settings
-from pipeline.storage import digest, file_digest, manifest, read_versioned
 from pipeline.training.settings import TrainingSettings
 
-CODE_ROOT = Path(__file__).parents[1]
+CODE_ROOT = Path(__file__).parents[2]
 
 
 class Recipe(Settings):
@@ -77,8 +77,8 @@ class RunConfig(Settings):
 
 def training_code(network: NetworkSettings) -> list[Path]:
     """Only the heads and body in use, so that adding or editing another retrains nothing."""
-    modules = ["pipeline.training.job", f"pipeline.model.bodies.{network.body}"]
-    return import_closure(modules + [f"pipeline.model.heads.{h}" for h in network.heads], CODE_ROOT)
+    modules = ["pipeline.training.job", f"pipeline.bodies.{network.body}"]
+    return import_closure(modules + [f"pipeline.heads.{h}" for h in network.heads], CODE_ROOT)
 
 
 def code_fingerprint(network: NetworkSettings) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from torch import Tensor
 
 from pipeline.data.examples import Example
-from pipeline.model.heads._span import SpanHead
+from pipeline.heads._span import SpanHead
 from pipeline.model.interface import Mark, Reading
 from pipeline.model.settings import NetworkSettings
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from torch import Tensor
 
 from pipeline.data.examples import Example
-from pipeline.model.heads._counting import CountingHead
+from pipeline.heads._counting import CountingHead
 from pipeline.model.interface import Decoded, Labels, Reading
 from pipeline.model.layers import Scorer
 from pipeline.model.settings import NetworkSettings

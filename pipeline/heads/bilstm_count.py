@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from pipeline.data.examples import Example
-from pipeline.model.heads._counting import CountingHead
+from pipeline.heads._counting import CountingHead
 from pipeline.model.interface import Decoded, Labels, Reading
 from pipeline.model.layers import Scorer, at_tokens
 from pipeline.model.settings import NetworkSettings

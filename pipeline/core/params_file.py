@@ -5,9 +5,9 @@ from typing import Any
 
 from ruamel.yaml import YAML, YAMLError
 
-from pipeline.errors import UserError, unknown
-from pipeline.schema import Schema, validate
-from pipeline.storage import check_format
+from pipeline.core.errors import UserError, unknown
+from pipeline.core.schema import Schema, validate
+from pipeline.core.storage import check_format
 
 PARAMS = Path("params.yaml")
 

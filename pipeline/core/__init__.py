@@ -1,0 +1,1 @@
+"""What every stage needs: errors, parameters, paths and stored files."""
