@@ -1,6 +1,5 @@
 """The whole of params.yaml, checked."""
 
-import re
 from collections.abc import Iterable
 from typing import Annotated, Any
 
@@ -10,7 +9,7 @@ from pipeline.analysis.settings import Study, TestScores
 from pipeline.core.errors import UserError, unknown
 from pipeline.core.layout import Layout, run_name
 from pipeline.core.params_file import PARAMS, lookup
-from pipeline.core.schema import Settings, validate
+from pipeline.core.schema import Name, Settings, validate
 from pipeline.data.labels import check_names
 from pipeline.data.settings import DataSettings, NumberSettings, Source
 from pipeline.embeddings import NO_ENCODER
@@ -19,22 +18,12 @@ from pipeline.resolution import Layer, ModelEntry, resolve
 from pipeline.training.config import Parameters
 
 
-def _plain(name: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name):
-        raise ValueError(
-            "a name becomes a folder and a DVC stage, so it takes only letters, digits, _ and -; "
-            "a `title` takes any text"
-        )
-    return name
-
-
 def _distinct(values: list[Any]) -> list[Any]:
     if not values or len(set(values)) < len(values):
         raise ValueError("should list at least one value, and none twice")
     return values
 
 
-Name = Annotated[str, AfterValidator(_plain)]
 Seed = Annotated[int, Field(ge=0, lt=2**32, strict=True)]
 
 

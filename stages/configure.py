@@ -1,5 +1,6 @@
 """Resolves a model's parameters and fingerprints its inputs: all that its training depends on."""
 
+from pipeline.core.schema import validate
 from pipeline.core.storage import manifest, write_json
 from pipeline.resolution import resolve
 from pipeline.training.config import Input, RunConfig, code_fingerprint
@@ -23,9 +24,8 @@ def main(stage: Stage) -> None:
         for name, folder in folders.items()
     }
     code = code_fingerprint(parameters.network)
-    config = RunConfig(
-        profile=layout.profile, model=model, parameters=parameters, inputs=inputs, code=code
-    )
+    values = {"model": model, "parameters": parameters, "inputs": inputs, "code": code}
+    config = validate(RunConfig, values | {"profile": layout.profile}, f"model {model!r}")
     write_json(layout.config(model), config.model_dump())
 
 

@@ -30,3 +30,8 @@ def in_tmp(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("DVC_ROOT", str(tmp_path))
     return tmp_path
+
+
+def pytest_collection_modifyitems(items):
+    """One process builds the shared workspace while the other has the quick tests to do."""
+    items.sort(key=lambda item: "end_to_end" not in item.nodeid)

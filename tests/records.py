@@ -44,7 +44,7 @@ def fake_record(project, model, right, seed=13, **changes):
         "commit": None,
     }
     history = [
-        {"epoch": epoch, "loss": 1 / epoch, "em": metrics["em"], "f1": metrics["f1"]}
+        {"epoch": epoch, "loss": 1 / epoch, "em": metrics["em"], "f1": metrics["f1"], "seconds": 1}
         for epoch in (1, 2)
     ]
     folder = project.layout.published(f"{model}-{seed}")

@@ -33,7 +33,7 @@ def _differences(report: StudyReport, gains: Table) -> Figure | None:
     if not rows:
         return None
     figure = Figure((_WIDTH, 0.9 + 0.32 * len(rows)), layout="constrained")
-    panels = figure.subplots(1, 3, sharey=True)
+    panels = figure.subplots(1, 3, sharex=True, sharey=True)
     for axes, name in zip(panels, ("F1", "Arithmetic F1", "Span F1"), strict=True):
         axes.axvline(0, color="#999999", linewidth=0.8)
         axes.set_title(name)

@@ -133,7 +133,8 @@ class StudyReport:
         ]
         note = (
             "Percent of all questions, by exact match. The ceiling is the share that have a label. "
-            "The other four columns sum to 100."
+            "The other four columns sum to 100. A label for one part of a date or of several spans "
+            "earns F1 but no exact match, so such questions fall in the last two."
         )
         return Table("Ceilings and errors", ["Model", *next(iter(outcomes.values()))], rows, [note])
 

@@ -1,8 +1,16 @@
 """The base of every parameter schema."""
 
-from typing import Any, TypeVar
+import re
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 
 from pipeline.core.errors import UserError
 
@@ -21,6 +29,16 @@ class Settings(BaseModel):
         return value
 
 
+def _plain(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name):
+        raise ValueError(
+            "a name becomes a folder and a DVC stage, so it takes only letters, digits, _ and -; "
+            "a `title` takes any text"
+        )
+    return name
+
+
+Name = Annotated[str, AfterValidator(_plain)]
 Schema = TypeVar("Schema", bound=BaseModel)
 
 

@@ -20,6 +20,7 @@ _DEATHS_WITHOUT_PROGRESS = 3
 
 def connect(address: str) -> Any:
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    os.environ["RAY_ENABLE_AUTO_CONNECT"] = "0"  # or a retry after Ctrl-C would start a local Ray
     try:
         import ray
     except ImportError:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pipeline.core.errors import UserError
+from pipeline.core.layout import Layout
 from pipeline.orchestration import stage_runner
 from pipeline.orchestration.cluster import train_on_cluster
 from pipeline.orchestration.jobs import Job, train_here
@@ -29,22 +30,29 @@ def _train_outside_dvc(project: Project, models: Sequence[str], jobs: int, ray: 
     return train_on_cluster(ray, waiting, jobs) if ray else train_here(waiting, jobs)
 
 
+def _reproduce(runs: Sequence[str], layout: Layout) -> list[str]:
+    """One run after another, as far as the first failure. A record is published as its run ends."""
+    done, current = [], stage_runner.evaluated(runs)
+    for run in runs:
+        if run not in current and not stage_runner.repro([f"evaluate@{run}"]):
+            break
+        publish(layout.data("records", run), layout.published(run))
+        done.append(run)
+    return done
+
+
 def run_models(project: Project, models: Sequence[str], jobs: int, ray: Any) -> None:
-    """Without models, runs them all and the `report` stage."""
+    """Without models, runs them all, and leaves no stage of dvc.yaml out of date."""
     from pipeline.analysis.report import write_report
 
     chosen = list(dict.fromkeys(models or project.models))
     runs, layout = project.runs(chosen), project.layout
     failed = _train_outside_dvc(project, chosen, jobs, ray) if jobs > 1 or ray else []
-    done = [run for run in runs if run not in failed]
-    everything = not models and not failed
-    targets = [] if everything else [f"evaluate@{run}" for run in done]
-    if done and not stage_runner.repro(targets):
-        done = stage_runner.evaluated(done)
-    for run in done:
-        publish(layout.data("records", run), layout.published(run))
+    done = _reproduce([run for run in runs if run not in failed], layout)
+    if not models and done == runs and not stage_runner.repro([]):
+        raise UserError("every model ran, but another stage failed; its message is above")
     if done:
-        print(write_report(project))
         sync_records([Record.load(layout.published(run)) for run in done])
-    if len(done) < len(runs):
+        print(write_report(project))
+    if done != runs:
         raise UserError(f"not finished: {', '.join(run for run in runs if run not in done)}")

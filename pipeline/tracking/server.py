@@ -20,6 +20,7 @@ def fill(project: Project) -> str:
         for record in records:
             sync_record(client, record)
         page = f"/#/experiments/{experiment_id(client, project.profile)}/runs"
+        page += "?workflowType=machine_learning"  # or the UI opens on its tools for chat models
     except Exception as error:  # each store and transport fails in its own way
         raise UserError(f"could not fill MLflow ({brief(error)})") from None
     print(f"MLflow has the {len(records)} published runs of {project.profile}.")

@@ -22,9 +22,8 @@ def experiment_id(client: Any, profile: str) -> str:
     experiment = client.get_experiment_by_name(name)
     if experiment is None:
         artifacts = state("artifacts", profile).as_uri() if own_database() else None
-        # Without the tag the UI opens on traces, not runs.
-        tags = {"mlflow.experimentKind": "custom_model_development"}
-        return client.create_experiment(name, artifacts, tags)
+        kind = {"mlflow.experimentKind": "custom_model_development"}
+        return client.create_experiment(name, artifacts, kind)
     if experiment.lifecycle_stage == "deleted":
         client.restore_experiment(experiment.experiment_id)
     return experiment.experiment_id
@@ -93,7 +92,9 @@ def sync_record(client: Any, record: Record) -> None:
         for name in FILES:
             client.log_artifact(identity, str(record.folder / name), "record")
         facts = metrics["hardware"] | {"mlflow.source.git.commit": metrics["commit"]}
-        client.set_terminated(identity)
+        # The duration shown is the time spent training, not the time until this call.
+        seconds = record.history["seconds"].sum()
+        client.set_terminated(identity, end_time=run.info.start_time + int(1000 * seconds))
         for key, value in (facts | {_RECORD: digest(metrics)}).items():
             if value is not None:
                 client.set_tag(identity, key, value)

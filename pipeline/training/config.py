@@ -6,7 +6,7 @@ from typing import Any
 from pipeline.core.errors import UserError
 from pipeline.core.imports import import_closure
 from pipeline.core.layout import checkpoint_folder, run_name
-from pipeline.core.schema import Settings
+from pipeline.core.schema import Name, Settings
 from pipeline.core.storage import digest, file_digest, manifest, read_versioned
 from pipeline.model.settings import Limits, NetworkSettings
 from pipeline.training.settings import TrainingSettings
@@ -38,8 +38,8 @@ class Input(Settings):
 
 class RunConfig(Settings):
     format: int = 1
-    profile: str
-    model: str
+    profile: Name
+    model: Name
     parameters: Parameters
     inputs: dict[str, Input]
     code: str

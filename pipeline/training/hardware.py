@@ -18,6 +18,9 @@ def prepare_device() -> torch.device:
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
         libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+    # cuDNN's attention plans anew for each shape, and batches come in hundreds of shapes.
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    torch.backends.cudnn.allow_tf32 = False  # fp32 is to mean the same on every device
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 

@@ -69,7 +69,7 @@ def test_ui_fills_mlflow_from_records_alone_and_compares(workspace, browser):
             pair = json.dumps([ids["simple_baseline-13"], ids["simple_ne_bert-13"]])
             experiments = json.dumps([runs[0].info.experiment_id])
             browser.get(f"{url}/#/compare-runs?runs={pair}&experiments={experiments}")
-            for word in ("simple_baseline-13", "numbers.extractor", "kept", "span.f1"):
+            for word in ("simple_baseline-13", "numbers.extractor", "kept", "arithmetic.f1"):
                 wait_for(
                     lambda word=word: word in text_of(browser), f"{word} in the comparison", 30
                 )

@@ -12,8 +12,7 @@ import pytest
 from tests.support import free_port, wait_for
 from tests.workspace import Workspace, trained
 
-ON_LOOPBACK = {
-    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+TOKEN = {
     "RAY_AUTH_MODE": "token",
     "RAY_AUTH_TOKEN": secrets.token_hex(),
 }
@@ -50,11 +49,11 @@ def cluster():
     variables = {
         "HOME": str(home),
         "RAY_TMPDIR": str(home),
-        **ON_LOOPBACK,
+        **TOKEN,
     }
     port = free_port()
-    address = f"127.0.0.1:{port}"
-    common = ["--block", "--num-cpus=1", "--node-ip-address=127.0.0.1", "--disable-usage-stats"]
+    address = f"127.0.0.2:{port}"  # Ray would swap 127.0.0.1 for the address of the network card
+    common = ["--block", "--num-cpus=1", "--disable-usage-stats"]
     common += ["--object-store-memory=200000000", "--min-worker-port=0", "--max-worker-port=0"]
     roles = [["--head", f"--port={port}", "--include-dashboard=false"], [f"--address={address}"]]
     with ExitStack() as nodes:
@@ -63,6 +62,7 @@ def cluster():
         for index, role in enumerate(roles):
             node = Workspace(home / f"node{index}")
             node.root.mkdir()
+            role.append(f"--node-ip-address=127.0.0.{index + 2}")
             process = nodes.enter_context(node.started("ray", "start", *role, *common, **variables))
             wait_for(lambda p=process: "runtime started" in Workspace.output(p), "a Ray node", 60)
             started.append(psutil.Process(process.pid))
@@ -73,7 +73,7 @@ def test_ray_with_a_worker_killed(with_long, assert_as_unbroken, cluster):
     address, nodes = cluster
     add_doomed_model(with_long)
     command = ("cnaqanet", "run", "long", "doomed", "--ray", address)
-    with with_long.started(*command, **ON_LOOPBACK) as process:
+    with with_long.started(*command, **TOKEN) as process:
         wait_for(lambda: with_long.checkpoints("long-13") or process.poll(), "a checkpoint")
         everyone = [child for node in nodes for child in node.children(recursive=True)]
         (trainer,) = [
