@@ -87,7 +87,7 @@ class StudyReport:
         if self.study.test_column and not (self.present and all(r.tests for r in self.present)):
             notes.append("The test set's labels are hidden; only a leaderboard can score it.")
         if len(self.shown) < len(self.present):
-            notes.append(f'"{OTHER_QUESTIONS}": that run scored another set, and is left out.')
+            notes.append(f'"{OTHER_QUESTIONS}": not those of the baseline; run both again.')
         return notes + [n for n in comparison.caveats(*self.present) if n != comparison.ONE_SEED]
 
     def gains(self) -> Table:

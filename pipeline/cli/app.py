@@ -1,5 +1,7 @@
 """The list of commands. Each imports what it needs when called, so that `--help` is quick."""
 
+import sys
+
 import typer
 
 from pipeline.cli import inspecting, studying
@@ -27,5 +29,6 @@ for command in (
 
 
 def run_app() -> None:
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     with plain_failures():
         app(prog_name="cnaqanet")

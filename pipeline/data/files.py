@@ -73,14 +73,16 @@ def parse_json(content: bytes, **options: Any) -> list[Any]:
     try:
         text = content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:
-        raise UserError(f"not UTF-8 or UTF-16 text (byte {error.start:,})") from None
+        cause = "the file is cut short" if error.end == len(content) else "not UTF-8 or UTF-16 text"
+        raise UserError(f"{cause} (byte {error.start:,})") from None
     end = len(text.rstrip())
     position = _skip_space(text, 0)
     if position >= end:
         raise UserError("the file is empty")
     if text[position] == "<":
         raise UserError("this is an HTML page, not data; its download probably failed")
-    decoder = json.JSONDecoder(parse_int=str, parse_float=str, **options)
+    constants = {"Infinity": "inf", "-Infinity": "-inf"}.get  # NaN is how pandas writes a null
+    decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=constants, **options)
     values = []
     try:
         while position < end:
@@ -91,7 +93,7 @@ def parse_json(content: bytes, **options: Any) -> list[Any]:
     except RecursionError:
         raise UserError("its JSON is nested too deeply") from None
     except json.JSONDecodeError as error:
-        cut_short = error.pos >= end - len("\\u0000") or error.msg.startswith("Unterminated")
+        cut_short = "}" not in text[error.pos :] or error.msg.startswith("Unterminated")
         cause = "the file is cut short" if cut_short else "not valid JSON"
         raise UserError(f"{cause} ({error})") from None
     return values

@@ -13,6 +13,7 @@ WORD_CHARACTERS = 1_000  # spaCy's time on one word grows with the square of its
 PASSAGE_NUMBERS = 1_000
 ANSWER_SPANS = 100
 
+_HALF_CHARACTER = re.compile(r"[\ud800-\udfff]")
 _FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
 
 
@@ -23,6 +24,8 @@ def refuse_past(limit: int, size: int, what: str, unit: str) -> None:
 
 def check_text(text: str, what: str, limit: int = QUESTION_CHARACTERS) -> None:
     refuse_past(limit, len(text), what, "characters")
+    if _HALF_CHARACTER.search(text):
+        raise UserError(f"{what} is not valid Unicode")
     if len(text) > WORD_CHARACTERS:
         longest = max(map(len, text.split()), default=0)
         refuse_past(WORD_CHARACTERS, longest, f"a word in {what}", "characters")

@@ -63,6 +63,7 @@ def test_numbers_coverage_and_bench_work_outside_a_workspace(gold):
         (["predict", "--model", "naqanet"], "give either"),
         (["predict", "--model", "naqanet", "--passage", "a", "--question", "b"], "not trained"),
         (["numbers", "1", "--extractor", "magic"], "unknown extractor"),
+        (["numbers", "caf\udce9"], "not valid Unicode"),
         (["init", "."], "not an empty folder"),
     ],
 )

@@ -68,10 +68,11 @@ def test_answers(clean):
         TEXT.replace("\n", "\r\n").encode() + b"\r\n\r\n",
         TEXT.replace('"12"', "12").replace('"0.50"', "0.50").replace('"0"', "0").encode(),
         TEXT.replace('""', "null").replace("[]", "null").encode(),
+        TEXT.replace('""', "NaN").encode(),
         TEXT.replace('"number": "",', "").replace('"day": "",', "").encode(),
         TEXT.replace('"question"', '"workerid": [1], "question"').encode(),
     ],
-    ids=["bom", "utf-16", "big-endian", "crlf", "unquoted", "null", "missing", "further"],
+    ids=["bom", "utf-16", "big-endian", "crlf", "unquoted", "null", "nan", "missing", "further"],
 )
 def test_files_as_people_save_them(tmp_path, clean, content):
     path = tmp_path / "my own file.json"
@@ -127,6 +128,7 @@ BAD = {
     "nested": (b"[" * 100_000, "nested too deeply"),
     "latin": (TEXT.encode("latin-1", "ignore"), "not UTF-8"),
     "comma": (TEXT.replace('"passage"', ',"passage"').encode(), "not valid JSON"),
+    "last-comma": (TEXT[:-1].encode() + b",}", "not valid JSON"),
     "none": (b"{}", "no questions"),
     "scalar": (b"7", "not in DROP's format"),
     "predictions": (b'{"q": "7"}', "passage 'q'"),
@@ -150,6 +152,15 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, name):
     path.write_bytes(content)
     with pytest.raises(UserError, match=f"input.json: .*{cause}"):
         read_drop(path)
+
+
+@pytest.mark.parametrize("escaped", [True, False])
+def test_a_file_cut_anywhere_says_so(tmp_path, escaped):
+    content = json.dumps(CLEAN, ensure_ascii=escaped).encode()
+    for length in range(1, len(content)):
+        (tmp_path / "cut.json").write_bytes(content[:length])
+        with pytest.raises(UserError, match="cut short"):
+            read_drop(tmp_path / "cut.json")
 
 
 def test_a_broken_zip(tmp_path):
