@@ -20,7 +20,7 @@ def test_killed_and_interrupted_runs_end_as_an_unbroken_one(with_long, assert_as
     with with_long.started(*RUN) as process:
         wait_for_progress(with_long)
         os.killpg(process.pid, signal.SIGKILL)
-    with with_long.started(*RUN) as process:
+    with with_long.started(*RUN, SHELL="/bin/sh") as process:
         wait_for_progress(with_long)
         children = psutil.Process(process.pid).children(recursive=True)
         process.kill()  # only the command: its stage must not live on
@@ -68,7 +68,8 @@ def test_training_outlives_the_mlflow_server(with_long, assert_as_unbroken, tmp_
 
     with server() as serving, with_long.started(*RUN, MLFLOW_TRACKING_URI=uri) as process:
         wait_for(lambda: with_long.checkpoints("long-13"), "a checkpoint")
-        (trainer,) = psutil.Process(process.pid).children()
+        family = psutil.Process(process.pid).children(recursive=True)
+        (trainer,) = [member for member in family if member.cmdline()[-1] == "stages.train"]
         wait_for(lambda: "epoch 2" in with_long.output(process), "an epoch")
         trainer.suspend()  # so that the run is still going when the server dies
         wait_for(logged, "a point of the curve")
