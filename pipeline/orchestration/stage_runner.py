@@ -80,12 +80,12 @@ def repro(targets: Sequence[str]) -> bool:
     return status == 0
 
 
-def evaluated(runs: Sequence[str]) -> list[str]:
-    """The runs whose record is up to date, and so is all that it came from."""
+def up_to_date(targets: Sequence[str]) -> bool:
+    """Whether these stages, and all before them, have nothing to do."""
     from dvc.repo import Repo
 
     with Repo() as repo:
-        return [run for run in runs if not repo.status([f"evaluate@{run}"], with_deps=True)]
+        return not repo.status(list(targets), with_deps=True)
 
 
 def untrained(runs: Sequence[str]) -> list[str]:

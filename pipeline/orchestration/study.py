@@ -32,9 +32,9 @@ def _train_outside_dvc(project: Project, models: Sequence[str], jobs: int, ray: 
 
 def _reproduce(runs: Sequence[str], layout: Layout) -> list[str]:
     """One run after another, as far as the first failure. A record is published as its run ends."""
-    done, current = [], stage_runner.evaluated(runs)
+    done, current = [], stage_runner.up_to_date([f"evaluate@{run}" for run in runs])
     for run in runs:
-        if run not in current and not stage_runner.repro([f"evaluate@{run}"]):
+        if not current and not stage_runner.repro([f"evaluate@{run}"]):
             break
         publish(layout.data("records", run), layout.published(run))
         done.append(run)
