@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable
 
-.PHONY: repro test lint install
+.PHONY: repro test test-all lint install
 
 repro: .venv/installed
 	$(BIN)/cnaqanet run
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+test-all: .venv/installed-dev
+	$(BIN)/pytest --numprocesses 2 --dist worksteal -m ""
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -4,6 +4,7 @@ import os
 import signal
 
 import psutil
+import pytest
 
 from tests.support import free_port, wait_for
 from tests.workspace import kill_tree
@@ -51,6 +52,7 @@ def has_ended(process):
         return True
 
 
+@pytest.mark.slow
 def test_training_outlives_the_mlflow_server(with_long, assert_as_unbroken, tmp_path):
     port = free_port()
     uri = f"http://127.0.0.1:{port}"
@@ -69,7 +71,7 @@ def test_training_outlives_the_mlflow_server(with_long, assert_as_unbroken, tmp_
     with server() as serving, with_long.started(*RUN, MLFLOW_TRACKING_URI=uri) as process:
         wait_for(lambda: with_long.checkpoints("long-13"), "a checkpoint")
         family = psutil.Process(process.pid).children(recursive=True)
-        (trainer,) = [member for member in family if member.cmdline()[-1] == "stages.train"]
+        (trainer,) = [member for member in family if "stages.train" in member.cmdline()]
         wait_for(lambda: "epoch 2" in with_long.output(process), "an epoch")
         trainer.suspend()  # so that the run is still going when the server dies
         wait_for(logged, "a point of the curve")

@@ -69,6 +69,7 @@ def cluster():
         yield address, started
 
 
+@pytest.mark.slow
 def test_ray_with_a_worker_killed(with_long, assert_as_unbroken, cluster):
     address, nodes = cluster
     add_doomed_model(with_long)
