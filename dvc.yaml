@@ -23,8 +23,8 @@ stages:
       deps: [
         "data/${profile}/corpus",
         pipeline/__init__.py, pipeline/core, pipeline/data/__init__.py, pipeline/data/extractors.py,
-        pipeline/data/questions.py, pipeline/data/tokenizers.py, pipeline/data/tokens.py,
-        stages/__init__.py, stages/_stage.py, stages/tokenize.py,
+        pipeline/data/phrases.py, pipeline/data/questions.py, pipeline/data/tokenizers.py,
+        pipeline/data/tokens.py, stages/__init__.py, stages/_stage.py, stages/tokenize.py,
         ]
       outs:
         - data/${profile}/tokens/${item}
@@ -39,8 +39,9 @@ stages:
         "data/${profile}/tokens/${item.tokens}",
         pipeline/__init__.py, pipeline/core, pipeline/data/__init__.py, pipeline/data/examples.py,
         pipeline/data/extractors.py, pipeline/data/labels.py, pipeline/data/limits.py,
-        pipeline/data/questions.py, pipeline/data/settings.py, pipeline/data/tokenizers.py,
-        pipeline/data/tokens.py, stages/__init__.py, stages/_stage.py, stages/numbers.py,
+        pipeline/data/phrases.py, pipeline/data/questions.py, pipeline/data/settings.py,
+        pipeline/data/tokenizers.py, pipeline/data/tokens.py, stages/__init__.py, stages/_stage.py,
+        stages/numbers.py,
         ]
       outs:
         - data/${profile}/labels/${key}
@@ -73,8 +74,8 @@ stages:
         "data/${profile}/corpus",
         pipeline/__init__.py, pipeline/core, pipeline/data/__init__.py, pipeline/data/questions.py,
         pipeline/data/tokens.py, pipeline/embeddings/__init__.py, pipeline/embeddings/cache.py,
-        pipeline/embeddings/encoder.py, pipeline/embeddings/pretrained.py, stages/__init__.py,
-        stages/_stage.py, stages/embed.py,
+        pipeline/embeddings/encoder.py, pipeline/embeddings/pretrained.py,
+        pipeline/embeddings/windows.py, stages/__init__.py, stages/_stage.py, stages/embed.py,
         ]
       outs:
         - data/${profile}/caches/${item}
@@ -98,7 +99,8 @@ stages:
         pipeline/__init__.py, pipeline/bodies, pipeline/core, pipeline/data/__init__.py,
         pipeline/data/examples.py, pipeline/data/questions.py, pipeline/data/settings.py,
         pipeline/data/tokens.py, pipeline/embeddings/__init__.py, pipeline/embeddings/cache.py,
-        pipeline/embeddings/settings.py, pipeline/embeddings/vectors.py, pipeline/heads,
+        pipeline/embeddings/pretrained.py, pipeline/embeddings/settings.py,
+        pipeline/embeddings/vectors.py, pipeline/embeddings/windows.py, pipeline/heads,
         pipeline/model, pipeline/resolution.py, pipeline/scoring.py, pipeline/slices.py,
         pipeline/training, stages/__init__.py, stages/_stage.py, stages/configure.py,
         ]
@@ -148,7 +150,8 @@ stages:
 
   report:
     cmd: python -m stages.report
-    params: [seeds, defaults, numbers, models, studies, leaderboard, "profiles.${profile}"]
+    params:
+      - params.yaml:  # all of it, since `further` may be absent
     deps: [
       "data/${profile}/records",
       pipeline/__init__.py, pipeline/analysis, pipeline/core, pipeline/data, pipeline/embeddings,

@@ -22,6 +22,10 @@ defaults:
     character_min_count: 200
     dropout: 0.1
     layer_dropout: 0.1
+    constants: []
+    operands: 2
+    pretrained: null
+    hints: false
   training:
     epochs: 10
     patience: 10
@@ -34,10 +38,15 @@ defaults:
     average_decay: 0.9999
     precision: auto
     checkpoint_seconds: 120
+    pretrained_learning_rate: null
+    warmup_steps: 0
+    decay: none
 
 numbers:
   naqanet: {tokens: split, extractor: naqanet}
   paper: {tokens: kept, extractor: paper}
+  hyphens: {tokens: kept, extractor: naqanet}
+  extended: {tokens: kept, extractor: extended}
 
 # Roles. Each profile says which checkpoint fills them.
 encoders: [none, bert]
@@ -84,6 +93,112 @@ models:
     encoder: bert
     limits: {train_passage: 330, dev_passage: 400}
 
+# Models that a bare `dvc repro` leaves alone. studies/dvc.yaml runs them.
+further:
+  encoders:
+    modernbert: answerdotai/ModernBERT-base
+  models:
+    extended_ne:
+      title: Extended numbers
+      base: simple_ne
+      numbers: extended
+      encoder: none
+    expression:
+      title: Best valid expression
+      base: simple_ne
+      numbers: paper
+      encoder: none
+      network:
+        heads: [passage_span, question_span, expression, count]
+    constants:
+      title: Best valid expression, with 1 and 100
+      base: expression
+      numbers: paper
+      encoder: none
+      network:
+        constants: [1, 100]
+    three_operands:
+      title: Best valid expression, with 1 and 100 and three operands
+      base: constants
+      numbers: paper
+      encoder: none
+      network: {operands: 3}
+    multi_span:
+      title: Multi-span head
+      base: simple_ne
+      numbers: paper
+      encoder: none
+      network:
+        heads: [passage_span, question_span, arithmetic, count, multi_span]
+    question_count:
+      title: Counter that sees the question
+      base: simple_ne
+      numbers: paper
+      encoder: none
+      network:
+        heads: [passage_span, question_span, arithmetic, question_count]
+    sentence_count:
+      title: Counter that sums over sentences
+      base: simple_ne
+      numbers: paper
+      encoder: none
+      network:
+        heads: [passage_span, question_span, arithmetic, sentence_count]
+    modernbert:
+      title: Frozen ModernBERT
+      base: simple_ne
+      numbers: paper
+      encoder: modernbert
+    finetuned:
+      title: Fine-tuned encoder as the body
+      base: simple_ne
+      numbers: paper
+      encoder: none
+      limits: {train_passage: 400, dev_passage: 1000}
+      network: {body: finetuned, pretrained: google-bert/bert-base-uncased}
+      training:
+        epochs: 5
+        pretrained_learning_rate: 3.0e-05
+        warmup_steps: 1000
+        decay: linear
+        betas: [0.9, 0.999]
+        l2: 0
+        clip_norm: 1
+        checkpoint_seconds: 300
+    best:
+      title: Best
+      base: finetuned
+      numbers: extended
+      encoder: none
+      network:
+        heads: [passage_span, question_span, expression, question_count, multi_span]
+        constants: [1, 100]
+        operands: 3
+        hints: true
+    two_blocks:
+      title: Two modelling blocks
+      base: simple_baseline
+      numbers: naqanet
+      encoder: none
+      network: {modelling_blocks: 2}
+    two_blocks_bert:
+      title: Two modelling blocks + BERT
+      base: two_blocks
+      numbers: naqanet
+      encoder: bert
+    kept_hyphens:
+      title: Kept hyphens
+      base: simple_baseline
+      numbers: hyphens
+      encoder: none
+    bilstm_unmasked:
+      title: Counting-BiLSTM with the authors' unmasked loss
+      base: simple_baseline
+      numbers: naqanet
+      encoder: none
+      network:
+        heads: [passage_span, question_span, arithmetic, bilstm_count_unmasked]
+
 studies:
   table1:
     title: "Table 1: changes to the Simple Baseline"
@@ -96,6 +211,16 @@ studies:
     baseline: naqanet
     models: [naqanet, cnaqanet]
     test_column: true
+  beyond:
+    title: Beyond the paper
+    baseline: simple_ne
+    models: [simple_ne, extended_ne, expression, constants, three_operands, multi_span, question_count, sentence_count, modernbert, finetuned, best]
+  controls:
+    title: Controls for Table 1
+    baseline: simple_baseline
+    models: [simple_baseline, simple_bert, two_blocks, two_blocks_bert, kept_hyphens, simple_bilstm, bilstm_unmasked]
+    factors: {Second block: two_blocks, BERT: simple_bert}
+    both: two_blocks_bert
 
 # Hidden-test scores that a leaderboard returned, as `<run_id>: {em: ..., f1: ...}`.
 leaderboard: {}
@@ -113,6 +238,10 @@ profiles:
     overrides:
       network: {hidden: 48, attention_heads: 2, character_width: 16, character_filters: 32}
       training: {epochs: 3, learning_rate: 0.002, checkpoint_seconds: 3}
+      models:
+        finetuned:
+          network: {pretrained: google/bert_uncased_L-2_H-128_A-2}
+          training: {pretrained_learning_rate: 0.0005, warmup_steps: 20}
   small:
     data: {split: by_passage, source: null, sha256: null}
     test: {source: null, sha256: null}
@@ -120,6 +249,22 @@ profiles:
     encoders: {none: null, bert: google-bert/bert-base-uncased}
     overrides:
       training: {epochs: 10}
+      models:
+        finetuned:
+          network: {pretrained: cross-encoder/ms-marco-MiniLM-L6-v2}
+          training: {epochs: 3, batch_size: 8, pretrained_learning_rate: 0.0001, warmup_steps: 100}
+  # As small, but it scores passages set aside from the training part: choose settings here.
+  tuning:
+    data: {split: by_passage, aside: true, source: null, sha256: null}
+    test: {source: null, sha256: null}
+    vectors: {kind: encoder}
+    encoders: {none: null, bert: google-bert/bert-base-uncased}
+    overrides:
+      training: {epochs: 10}
+      models:
+        finetuned:
+          network: {pretrained: cross-encoder/ms-marco-MiniLM-L6-v2}
+          training: {epochs: 3, batch_size: 8, pretrained_learning_rate: 0.0001, warmup_steps: 100}
   paper:
     data: {split: official, source: null, sha256: null}
     test: {source: null, sha256: null}

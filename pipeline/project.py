@@ -14,7 +14,7 @@ from pipeline.data.labels import check_names
 from pipeline.data.settings import DataSettings, NumberSettings, Source
 from pipeline.embeddings import NO_ENCODER
 from pipeline.embeddings.settings import VectorSettings
-from pipeline.resolution import Layer, ModelEntry, resolve
+from pipeline.resolution import Further, Layer, ModelEntry, Overrides, resolve
 from pipeline.training.config import Parameters
 
 
@@ -32,7 +32,7 @@ class Profile(Settings):
     test: Source
     vectors: VectorSettings
     encoders: dict[Name, str | None]
-    overrides: Layer
+    overrides: Overrides
 
 
 class Project(Settings):
@@ -43,6 +43,7 @@ class Project(Settings):
     numbers: dict[Name, NumberSettings]
     encoders: Annotated[list[Name], AfterValidator(_distinct)]
     models: dict[Name, ModelEntry]
+    further: Further = Further()
     studies: dict[Name, Study]
     leaderboard: dict[str, TestScores]
     profiles: dict[Name, Profile]
@@ -61,29 +62,46 @@ class Project(Settings):
                 params, "profiles", project.profile, "encoders", role
             ):
                 raise UserError(f"profile {project.profile!r} gives no checkpoint for {role!r}")
-        for name, entry in project.models.items():
-            if entry.encoder not in project.encoders:
-                raise unknown("encoder role", entry.encoder, project.encoders)
+        further = project.further
+        for name in {*project.models} & {*further.models} | {*project.encoders} & {
+            *further.encoders
+        }:
+            raise UserError(f"{PARAMS}: {name!r} is listed under `further` and outside it")
+        for name, entry in project.every_model.items():
+            known = [*project.encoders, *(further.encoders if name in further.models else ())]
+            if entry.encoder not in known:
+                raise unknown("encoder role", entry.encoder, known)
             for each in project.profiles:
                 resolve(params, name, each)
         for study in project.studies.values():
             project.runs(study.models)
+        for each_profile in project.profiles.values():
+            project.runs(each_profile.overrides.models)
         return project
 
     @property
     def layout(self) -> Layout:
         return Layout(self.profile)
 
+    @property
+    def every_model(self) -> dict[str, ModelEntry]:
+        return self.models | self.further.models
+
+    def target(self, stage: str, model: str, seed: int | None = None) -> str:
+        """The stage's name for DVC."""
+        file = "studies/dvc.yaml:" if model in self.further.models else ""
+        return f"{file}{stage}@{model if seed is None else run_name(model, seed)}"
+
     def parameters(self, model: str) -> Parameters:
         return resolve(self._params, model, self.profile)
 
     def title(self, model: str) -> str:
-        return self.models[model].title or model
+        return self.every_model[model].title or model
 
     def studies_with_strays(self) -> dict[str, Study]:
         """Models in no study make one of their own, against the first model."""
         listed = {model for study in self.studies.values() for model in study.models}
-        strays = [model for model in self.models if model not in listed]
+        strays = [model for model in self.every_model if model not in listed]
         if not strays:
             return self.studies
         models = list(dict.fromkeys([next(iter(self.models)), *strays]))
@@ -96,6 +114,6 @@ class Project(Settings):
         """From the parameters, never the folders: a removed model leaves its folder behind."""
         names = list(dict.fromkeys(models))
         for model in names:
-            if model not in self.models:
-                raise unknown("model", model, self.models)
+            if model not in self.every_model:
+                raise unknown("model", model, self.every_model)
         return [run_name(model, seed) for model in names for seed in self.seeds]

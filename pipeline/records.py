@@ -12,6 +12,8 @@ import pandas as pd
 from pipeline.core.errors import UserError
 from pipeline.core.layout import Layout
 from pipeline.core.storage import digest, read_versioned, write_atomically, write_json
+from pipeline.model.settings import NetworkSettings
+from pipeline.training.settings import TrainingSettings
 
 FORMAT = 1
 FILES = ("scores.csv", "history.csv", "metrics.json")
@@ -53,6 +55,17 @@ def write_record(
     write_json(folder / "metrics.json", {"format": FORMAT, **metrics})
 
 
+def _read_metrics(path: Path) -> dict[str, Any]:
+    """A setting that is newer than the record has its default, which is what the run did."""
+    metrics = read_versioned(path, FORMAT)
+    for group, schema in (("network", NetworkSettings), ("training", TrainingSettings)):
+        settings = metrics.get("parameters", {}).get(group, {})
+        for key, field in schema.model_fields.items():
+            if not field.is_required():
+                settings.setdefault(key, field.default)
+    return metrics
+
+
 @dataclass(frozen=True)
 class Record:
     folder: Path
@@ -62,7 +75,7 @@ class Record:
 
     @classmethod
     def load(cls, folder: Path) -> "Record":
-        metrics = read_versioned(folder / "metrics.json", FORMAT)
+        metrics = _read_metrics(folder / "metrics.json")
         types = dict.fromkeys(SCORE_COLUMNS, str) | {"numbers": int, "em": float, "f1": float}
         try:
             history = pd.read_csv(folder / "history.csv")
@@ -79,8 +92,9 @@ class Record:
 
     def was_made_in(self, layout: Layout) -> bool:
         """Whether this workspace's model and predictions are those of the record."""
-        local = layout.data("records", self.folder.name, "metrics.json")
-        return local.exists() and read_versioned(local, FORMAT) == self.metrics
+        places = (layout.record(self.folder.name, further) for further in (False, True))
+        paths = (place / "metrics.json" for place in places)
+        return any(path.exists() and _read_metrics(path) == self.metrics for path in paths)
 
 
 def publish(source: Path, target: Path) -> None:

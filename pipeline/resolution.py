@@ -3,8 +3,8 @@
 from typing import Any
 
 from pipeline.core.errors import UserError, unknown
-from pipeline.core.params_file import PARAMS, lookup, section
-from pipeline.core.schema import Settings, validate
+from pipeline.core.params_file import PARAMS, checkpoint, lookup, section
+from pipeline.core.schema import Name, Settings, validate
 from pipeline.data.settings import DataSettings, NumberSettings
 from pipeline.embeddings import NO_ENCODER
 from pipeline.embeddings.settings import VectorSettings
@@ -27,27 +27,56 @@ class ModelEntry(Layer):
     encoder: str
 
 
-def _lineage(params: dict[str, Any], model: str) -> list[ModelEntry]:
+class Overrides(Layer):
+    """A profile's settings for every model, and then for some models and those built on them."""
+
+    models: dict[str, Layer] = {}
+
+
+class Further(Settings):
+    """What studies/dvc.yaml runs, and a bare `dvc repro` leaves alone."""
+
+    encoders: dict[Name, str] = {}
+    models: dict[Name, ModelEntry] = {}
+
+
+def further_of(params: dict[str, Any]) -> Further:
+    return section(params, Further, "further") if "further" in params else Further()
+
+
+def model_entry(params: dict[str, Any], model: str) -> ModelEntry:
+    if model in lookup(params, "models"):
+        return section(params, ModelEntry, "models", model)
+    further = further_of(params).models
+    if model not in further:
+        raise unknown("model", model, [*params["models"], *further])
+    return further[model]
+
+
+def _lineage(params: dict[str, Any], model: str) -> dict[str, ModelEntry]:
     """The model's furthest base first, and the model last."""
     entries: dict[str, ModelEntry] = {}
     name: str | None = model
     while name is not None:
         if name in entries:
             raise UserError(f"{PARAMS}: the bases of {model!r} go round in a circle")
-        if name not in lookup(params, "models"):
-            raise unknown("model", name, params["models"])
-        entries[name] = section(params, ModelEntry, "models", name)
+        entries[name] = model_entry(params, name)
+        # The root dvc.yaml does not depend on `further`, and so would miss an edit of such a base.
+        if model in params["models"] and name not in params["models"]:
+            raise UserError(f"{PARAMS}: {model!r} builds on {name!r}, so put it in further.models")
         name = entries[name].base
-    return list(reversed(entries.values()))
+    return dict(reversed(entries.items()))
 
 
 def resolve(params: dict[str, Any], model: str, profile: str) -> Parameters:
     lineage = _lineage(params, model)
-    entry, own = lineage[-1], ("profiles", profile)
+    entry, own = lineage[model], ("profiles", profile)
+    overrides = section(params, Overrides, *own, "overrides")
     layers = [
         section(params, Layer, "defaults"),
-        *lineage,
-        section(params, Layer, *own, "overrides"),
+        *lineage.values(),
+        overrides,
+        *(overrides.models[name] for name in lineage if name in overrides.models),
     ]
     merged = {
         group: {key: value for layer in layers for key, value in getattr(layer, group).items()}
@@ -67,11 +96,9 @@ def resolve(params: dict[str, Any], model: str, profile: str) -> Parameters:
         **dict(recipe),
         # Never a path: the same data under another name is the same run.
         data=data.model_dump(
-            include={"split"} if data.source else {"split", "generator"}, exclude_none=True
+            exclude={"source", "sha256", *["generator"] * bool(data.source)}, exclude_defaults=True
         ),
         vectors={"from": lookup(params, *own, "encoders", "bert") if from_encoder else "glove"},
         numbers=section(params, NumberSettings, "numbers", entry.numbers).model_dump(),
-        encoder=None
-        if entry.encoder == NO_ENCODER
-        else lookup(params, *own, "encoders", entry.encoder),
+        encoder=None if entry.encoder == NO_ENCODER else checkpoint(params, entry.encoder, profile),
     )

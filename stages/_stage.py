@@ -7,7 +7,7 @@ from typing import Any
 
 from pipeline.core.errors import plain_failures
 from pipeline.core.layout import Layout
-from pipeline.core.params_file import load_params, lookup, section
+from pipeline.core.params_file import checkpoint, load_params, lookup, section
 from pipeline.core.processes import exit_with_parent
 from pipeline.core.schema import Schema
 
@@ -22,7 +22,7 @@ class Stage:
         return section(self.params, schema, "profiles", self.layout.profile, key)
 
     def checkpoint(self, role: str) -> str:
-        return lookup(self.params, "profiles", self.layout.profile, "encoders", role)
+        return checkpoint(self.params, role, self.layout.profile)
 
     @property
     def model_and_seed(self) -> tuple[str, int]:

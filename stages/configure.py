@@ -2,7 +2,7 @@
 
 from pipeline.core.schema import validate
 from pipeline.core.storage import manifest, write_json
-from pipeline.resolution import resolve
+from pipeline.resolution import model_entry, resolve
 from pipeline.training.config import Input, RunConfig, code_fingerprint
 from stages._stage import Stage, launch
 
@@ -10,15 +10,15 @@ from stages._stage import Stage, launch
 def main(stage: Stage) -> None:
     layout, model = stage.layout, stage.item
     parameters = resolve(stage.params, model, layout.profile)
-    entry = stage.params["models"][model]
+    entry = model_entry(stage.params, model)
     folders = {
         "corpus": layout.data("corpus"),
         "tokens": layout.data("tokens", parameters.numbers["tokens"]),
-        "labels": layout.data("labels", entry["numbers"]),
+        "labels": layout.data("labels", entry.numbers),
         "vectors": layout.data("vectors"),
     }
     if parameters.encoder:
-        folders["cache"] = layout.data("caches", entry["encoder"])
+        folders["cache"] = layout.data("caches", entry.encoder)
     inputs = {
         name: Input(path=folder.as_posix(), fingerprint=manifest(folder)["fingerprint"])
         for name, folder in folders.items()

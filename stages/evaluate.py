@@ -15,7 +15,7 @@ from stages._stage import Stage, launch
 def main(stage: Stage) -> None:
     layout, run = stage.layout, stage.item
     test = checked_path(stage.of_profile(Source, "test"), home())
-    record = layout.data("records", run)
+    record = layout.record(run, further=stage.model_and_seed[0] not in stage.params["models"])
     metrics = evaluate(layout.data("models", run), record, layout.data("predictions", run), test)
     headline = {"em": metrics["em"], "f1": metrics["f1"]}
     by_slice = {f"{name}_f1": metrics["slices"][name]["f1"] for name in ("arithmetic", "span")}

@@ -22,7 +22,7 @@ def _in_every_form(stem: str, table: Table) -> dict[str, bytes | str]:
 
 def write_report(project: Project) -> str:
     """Returns the studies' F1 scores, narrow enough for a terminal."""
-    results = {m: result for m in project.models if (result := load_result(project, m))}
+    results = {m: result for m in project.every_model if (result := load_result(project, m))}
     claims = claims_table(results, project.profile)
     files = _in_every_form("analysis/claims", claims)
     pages, printed = [], []

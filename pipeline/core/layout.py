@@ -35,6 +35,10 @@ class Layout:
     def config(self, model: str) -> Path:
         return self.data("configs", f"{model}.json")
 
+    def record(self, run: str, further: bool) -> Path:
+        """The `report` stage depends on all of `records`, and would run whatever writes there."""
+        return self.data("further-records" if further else "records", run)
+
     @property
     def reports(self) -> Path:
         return Path("reports", self.profile)

@@ -35,3 +35,9 @@ def lookup(params: dict[str, Any], *keys: str) -> Any:
 
 def section(params: dict[str, Any], schema: type[Schema], *keys: str) -> Schema:
     return validate(schema, lookup(params, *keys), f"{PARAMS}, {'.'.join(keys)}")
+
+
+def checkpoint(params: dict[str, Any], encoder: str, profile: str) -> str:
+    """A further encoder names its own, and a role takes the profile's."""
+    further = (params.get("further") or {}).get("encoders") or {}
+    return further.get(encoder) or lookup(params, "profiles", profile, "encoders", encoder)

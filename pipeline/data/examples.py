@@ -1,6 +1,7 @@
 """A question with its tokens, its passage's numbers and the ways to reach its answer."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import MAX_PREC, Decimal, localcontext
 from pathlib import Path
@@ -13,10 +14,13 @@ import pyarrow.parquet as pq
 from pipeline.data.questions import Corpus, Question, read_columns
 from pipeline.data.tokens import Tokens
 
+# Bounds the memory of a degenerate passage, such as one number a thousand times over.
+MOST_LABELS = 2_000
+
 
 class Number(NamedTuple):
     value: Decimal
-    token: int
+    token: int  # its first
     start: int  # characters
     end: int
 
@@ -26,6 +30,8 @@ class Derivations(NamedTuple):
     question_spans: list[list[int]]
     expressions: list[list[int]]  # k adds the k-th number (from 1), -k subtracts it, 0 is nothing
     whole_number: int | None  # the answer, where it could be a count
+    targets: Sequence[str] = ()  # the decimals that an expression may reach
+    mentions: Sequence[list[list[int]]] = ()  # for an answer of several spans, each one's places
 
 
 @dataclass(frozen=True)
@@ -56,6 +62,8 @@ class Examples:
             [span for span in found.question_spans if span[1] < question_limit],
             [terms for terms in found.expressions if max(map(abs, terms)) <= len(numbers)],
             found.whole_number,
+            found.targets,
+            [[span for span in spans if span[1] < passage_limit] for spans in found.mentions],
         )
         return Example(
             self.corpus.questions[row],

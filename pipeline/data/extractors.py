@@ -1,4 +1,4 @@
-"""Finding numbers in a token."""
+"""The ways to find numbers."""
 
 import re
 from collections.abc import Callable
@@ -7,6 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from word2number import w2n
+
+from pipeline.data.phrases import read_phrases
 
 
 class Found(NamedTuple):
@@ -64,4 +66,15 @@ def _value_of(part: re.Match[str]) -> int | str:
     return w2n.word_to_num(part[0]) if part["spelled"] else part[0].replace(",", "")
 
 
-EXTRACTORS: dict[str, Extractor] = {"naqanet": naqanet_numbers, "paper": paper_numbers}
+def extended_numbers(text: str) -> tuple[Found, ...]:
+    """Also numbers of several words, scale words, ordinals, money and negative numbers."""
+    return tuple(Found(*number) for number in read_phrases(text))
+
+
+EXTRACTORS: dict[str, Extractor] = {
+    "naqanet": naqanet_numbers,
+    "paper": paper_numbers,
+    "extended": extended_numbers,
+}
+# These are given a whole text, and the others one token at a time.
+ACROSS_TOKENS = {extended_numbers}

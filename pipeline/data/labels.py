@@ -1,6 +1,7 @@
 """Finds each passage's numbers and every way to reach each main answer."""
 
 import string
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from decimal import Decimal
@@ -9,21 +10,22 @@ from itertools import islice
 
 from pipeline.core.errors import unknown
 from pipeline.data import limits
-from pipeline.data.examples import Derivations, Examples, Number
-from pipeline.data.extractors import EXTRACTORS, Extractor
+from pipeline.data.examples import MOST_LABELS, Derivations, Examples, Number
+from pipeline.data.extractors import ACROSS_TOKENS, EXTRACTORS, Extractor
 from pipeline.data.questions import Corpus
 from pipeline.data.settings import NumberSettings
 from pipeline.data.tokenizers import TOKENIZERS, Offsets
 from pipeline.data.tokens import Tokens
 
-# Bounds the memory of a degenerate passage, such as one number a thousand times over.
-MOST_LABELS = 2_000
 _LARGEST_COUNT = 10**6
 _OUTER = string.punctuation + "‘’´"
 _ARTICLES = frozenset({"a", "an", "the"})
 
 
 def find_numbers(text: str, offsets: Offsets, extract: Extractor) -> list[Number]:
+    if extract in ACROSS_TOKENS:
+        ends = [end for _, end in offsets]
+        return [Number(v, bisect_right(ends, start), start, end) for v, start, end in extract(text)]
     return [
         Number(found.value, token, start + found.start, start + found.end)
         for token, (start, end) in enumerate(offsets)
@@ -109,12 +111,15 @@ def label(corpus: Corpus, tokens: Tokens, settings: NumberSettings) -> Examples:
         words = [_answer_words(text, tokenize) for text in answer.texts]
         readings = [extract(text.strip()) for text in answer.texts]
         targets = [reading[0].value for reading in readings if len(reading) == 1]
+        targets = targets if answer.kind in ("number", "date") else []
         derivations.append(
             Derivations(
                 spans.find(words),
                 _SpanSearch(tokens.words_of(query)).find(words),
-                sums.find(targets) if answer.kind in ("number", "date") else [],
+                sums.find(targets),
                 _count(targets) if answer.kind == "number" else None,
+                [str(target) for target in targets],
+                [spans.find([own]) for own in words] if answer.kind == "spans" else [],
             )
         )
     return Examples(corpus, tokens, list(numbers.values()), derivations)

@@ -22,6 +22,7 @@ class GeneratorSettings(Settings):
 class DataSettings(Source):
     split: Literal["official", "by_passage"]
     generator: GeneratorSettings | None = None
+    aside: bool = False
 
 
 class NumberSettings(Settings):

@@ -1,6 +1,7 @@
 """Gives a profile its training and held-out questions."""
 
 import hashlib
+from collections.abc import Callable
 from pathlib import Path
 
 from pipeline.core.errors import UserError
@@ -11,14 +12,25 @@ from pipeline.data.reader import from_passages, read_drop
 from pipeline.data.settings import DataSettings
 
 
-def is_held_out(passage: str) -> bool:
+def _hash(passage: str) -> int:
     """By text and not by id, since DROP has some passages under two ids."""
-    return int(hashlib.sha256(passage.encode()).hexdigest(), 16) % 4 == 0
+    return int(hashlib.sha256(passage.encode()).hexdigest(), 16)
 
 
-def split_by_passage(corpus: Corpus) -> dict[str, Corpus]:
+def is_held_out(passage: str) -> bool:
+    return _hash(passage) % 4 == 0
+
+
+def is_set_aside(passage: str) -> bool:
+    """A fifth, by other digits of the hash than those that hold a passage out."""
+    return _hash(passage) // 4 % 5 == 0
+
+
+def split_by_passage(
+    corpus: Corpus, is_scored: Callable[[str], bool] = is_held_out
+) -> dict[str, Corpus]:
     parts = {
-        part: Corpus([q for q in corpus.questions if is_held_out(q.passage) == (part == "dev")])
+        part: Corpus([q for q in corpus.questions if is_scored(q.passage) == (part == "dev")])
         for part in PARTS
     }
     for part, found in parts.items():
@@ -29,6 +41,11 @@ def split_by_passage(corpus: Corpus) -> dict[str, Corpus]:
 
 def load_parts(settings: DataSettings, path: Path | None) -> dict[str, Corpus]:
     """Reads `path`, or without one runs the generator."""
+    parts = _whole_parts(settings, path)
+    return split_by_passage(parts["train"], is_set_aside) if settings.aside else parts
+
+
+def _whole_parts(settings: DataSettings, path: Path | None) -> dict[str, Corpus]:
     if path is None:
         assert settings.generator
         return split_by_passage(Corpus.of(from_passages(generate(settings.generator))))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,29 +10,9 @@ from rich.progress import track
 
 from pipeline.embeddings import cache
 from pipeline.embeddings.pretrained import load_pretrained
+from pipeline.embeddings.windows import positions, windows
 
-_OVERLAP = 128
 _CHARACTERS_AT_ONCE = 250_000
-
-
-class Window(NamedTuple):
-    """Pieces `start` to `stop` are encoded together, and `keep_from` to `keep_to` are kept."""
-
-    start: int
-    stop: int
-    keep_from: int
-    keep_to: int
-
-
-def windows(pieces: int, size: int) -> list[Window]:
-    """Overlapping windows; a piece is taken from the one where it is further from an edge."""
-    overlap = min(_OVERLAP, size // 2)
-    starts = range(0, max(pieces - overlap, 1), size - overlap)
-    edges = [0, *(start + overlap // 2 for start in starts[1:]), pieces]
-    return [
-        Window(start, min(start + size, pieces), edges[index], edges[index + 1])
-        for index, start in enumerate(starts)
-    ]
 
 
 class FrozenEncoder:
@@ -45,9 +24,7 @@ class FrozenEncoder:
         probe = self.tokenizer.encode("a")
         inner = [i for i, special in enumerate(probe.special_tokens_mask) if not special]
         self.prefix, self.suffix = probe.ids[: inner[0]], probe.ids[inner[-1] + 1 :]
-        # RoBERTa's 514 positions hold 512 pieces.
-        positions = model.config.max_position_embeddings // 8 * 8
-        self.window = positions - len(self.prefix) - len(self.suffix)
+        self.window = positions(model.config) - len(self.prefix) - len(self.suffix)
 
     def encode(self, texts: Sequence[str]) -> cache.PieceCache:
         encodings = self.tokenizer.encode_batch(list(texts), add_special_tokens=False)

@@ -19,6 +19,8 @@ def load_pretrained(checkpoint: str) -> tuple[Tokenizer, Any]:
     except (OSError, ValueError) as error:
         cause = str(error).strip().splitlines()[0]
         raise UserError(f"could not load the encoder {checkpoint!r}: {cause}") from None
+    if model.config.is_encoder_decoder or not hasattr(model.config, "max_position_embeddings"):
+        raise UserError(f"{checkpoint!r} is a {model.config.model_type} model, not a text encoder")
     tokenizer.no_truncation()
     tokenizer.no_padding()
     return tokenizer, model

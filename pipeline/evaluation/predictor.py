@@ -59,7 +59,8 @@ def working(question: Question, prediction: Prediction) -> dict[str, Any]:
         "answer": spans[0] if len(spans) == 1 else spans,
         "head": prediction.head,
         "marks": [
-            {"role": role, "in": side, "start": start, "end": end, "text": texts[side][start:end]}
-            for role, side, start, end in marks
+            {"role": mark.role, "in": mark.text, "start": mark.start, "end": mark.end}
+            | {"text": mark.constant or texts[mark.text][mark.start : mark.end]}
+            for mark in marks
         ],
     }

@@ -40,6 +40,9 @@ class Reading(NamedTuple):
     question_mask: Tensor  # [B, Q]
     passage_vector: Tensor  # [B, hidden]
     question_vector: Tensor  # [B, hidden]
+    # The network adds these; a body leaves them out.
+    number_values: Tensor | None = None  # [B, N], float64
+    sentences: Tensor | None = None  # [B, S, P], true at a sentence's tokens
 
 
 class Labels(NamedTuple):
@@ -54,9 +57,10 @@ class Mark(NamedTuple):
     """A stretch of text that an answer rests on."""
 
     role: str  # span, plus or minus
-    text: str  # "passage" or "question"
+    text: str  # "passage" or "question"; or "constant", which has no place
     start: int
     end: int
+    constant: str = ""
 
 
 class Decoded(NamedTuple):
@@ -70,6 +74,8 @@ class Head(nn.Module, ABC):
     label_width: ClassVar[int] = 1
     # False spares the body that work in training, for questions with only this head's labels.
     reads_numbers: ClassVar[bool] = True
+    # True takes the other heads' labels away from each question that this head has one for.
+    exclusive: ClassVar[bool] = False
 
     def __init__(self, settings: NetworkSettings) -> None:
         super().__init__()
@@ -82,6 +88,11 @@ class Head(nn.Module, ABC):
     @abstractmethod
     def log_likelihood(self, reading: Reading, labels: Labels) -> Tensor:
         """[B, K], for each label. What it gives for labels that are not real is ignored."""
+
+    def marginal(self, reading: Reading, labels: Labels) -> Tensor:
+        """[B]: the log of the summed probability of a question's labels."""
+        each = self.log_likelihood(reading, labels)
+        return each.masked_fill(~labels.real, IMPOSSIBLE).logsumexp(1)
 
     @abstractmethod
     def decode(self, reading: Reading, examples: Sequence[Example]) -> list[Decoded]:
@@ -104,6 +115,13 @@ class Body(nn.Module, ABC):
         cls, settings: NetworkSettings, material: Material, limits: tuple[int, int]
     ) -> dict[str, Any]:
         """The `facts` about the training data that fix the body's shape, as JSON."""
+
+    def load_pretrained(self) -> None:
+        """Called before training, and not for a saved model, which has all its weights."""
+
+    def pretrained_weights(self) -> list[nn.Parameter]:
+        """Those that learn at `pretrained_learning_rate`."""
+        return []
 
     @abstractmethod
     def collator(self, material: Material, limits: tuple[int, int]) -> Collate:

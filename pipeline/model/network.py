@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from pipeline.core.errors import UserError
 from pipeline.data.examples import Example
 from pipeline.model.dropout import Dropout, Noise
-from pipeline.model.interface import IMPOSSIBLE, Body, Decoded, Head, Labels, Reading
+from pipeline.model.interface import Body, Decoded, Head, Labels, Reading
 from pipeline.model.settings import NetworkSettings
 
 
@@ -60,22 +60,25 @@ class Network(nn.Module):
             dropout,
         )
 
+    def read(self, inputs: dict[str, Tensor]) -> Reading:
+        given = {name: inputs[name] for name in ("number_values", "sentences")}
+        return self.body(inputs)._replace(**given)
+
     def _choose(self, reading: Reading) -> Tensor:
         summary = torch.cat([reading.passage_vector, reading.question_vector], dim=-1)
         return self.chooser(summary).float().log_softmax(-1)
 
     def forward(self, inputs: dict[str, Tensor], labels: Sequence[Labels]) -> Tensor:
         """[B]: minus the log of the summed probability of all of a question's labels."""
-        reading = self.body(inputs)
+        reading = self.read(inputs)
         by_head = [
-            head.log_likelihood(reading, own).masked_fill(~own.real, IMPOSSIBLE).logsumexp(1)
-            for head, own in zip(self.heads, labels, strict=True)
+            head.marginal(reading, own) for head, own in zip(self.heads, labels, strict=True)
         ]
         return -(torch.stack(by_head, dim=1) + self._choose(reading)).logsumexp(1)
 
     def predict(self, inputs: dict[str, Tensor], examples: Sequence[Example]) -> list[Prediction]:
         """The likeliest head, then its best answer."""
-        reading = self.body(inputs)
+        reading = self.read(inputs)
         chosen = self._choose(reading).argmax(-1)
         predictions = {}
         for index in chosen.unique().tolist():

@@ -30,6 +30,9 @@ class Ragged:
             ends.append(len(items))
         return cls(np.array(items, dtype=np.int64), np.array(ends[:-1]), np.diff(ends))
 
+    def places(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return padded_places(self.first[rows], self.lengths[rows])
+
     def pad(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        places, real = padded_places(self.first[rows], self.lengths[rows])
+        places, real = self.places(rows)
         return self.values[places], real

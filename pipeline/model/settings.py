@@ -1,9 +1,9 @@
 """Parameters of the network and of what it reads. Free of torch, so that they check quickly."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, StrictFloat, StrictInt, model_validator
 
 from pipeline.core.schema import Settings
 
@@ -41,6 +41,10 @@ class NetworkSettings(Settings):
     character_min_count: PositiveInt
     dropout: Rate
     layer_dropout: Rate
+    constants: list[StrictInt | StrictFloat] = []
+    operands: Literal[2, 3] = 2
+    pretrained: str | None = None
+    hints: bool = False
 
     @model_validator(mode="after")
     def _fits_together(self) -> "NetworkSettings":
@@ -48,4 +52,11 @@ class NetworkSettings(Settings):
             raise ValueError("hidden must be a multiple of attention_heads")
         if len(set(self.heads)) < len(self.heads):
             raise ValueError("a head is listed twice")
+        # A switch that nothing reads would pass for an ablation with no effect.
+        if (self.constants or self.operands > 2) and "expression" not in self.heads:
+            raise ValueError("constants and operands are settings of the head `expression`")
+        if (self.pretrained or self.hints) and self.body == "qanet":
+            raise ValueError("pretrained and hints are settings of the body `finetuned`")
+        if self.body == "finetuned" and not self.pretrained:
+            raise ValueError("the body `finetuned` needs a checkpoint in `pretrained`")
         return self

@@ -88,19 +88,19 @@ def up_to_date(targets: Sequence[str]) -> bool:
         return not repo.status(list(targets), with_deps=True)
 
 
-def untrained(runs: Sequence[str]) -> list[str]:
-    """The runs whose model neither the workspace nor DVC's run cache has."""
+def untrained(targets: Sequence[str]) -> list[str]:
+    """The `train` stages whose model neither the workspace nor DVC's run cache has."""
     from dvc.repo import Repo, lock_repo
     from dvc.stage.cache import RunCacheNotFoundError
 
     missing = []
     with Repo() as repo, lock_repo(repo):
-        for run in runs:
-            stage = repo.stage.get_target(f"train@{run}")
+        for target in targets:
+            stage = repo.stage.get_target(target)
             try:
                 if stage.changed():
                     stage.remove_outs(force=True)
                     repo.stage_cache.restore(stage)
             except RunCacheNotFoundError:
-                missing.append(run)
+                missing.append(target)
     return missing

@@ -7,7 +7,7 @@ from pathlib import Path
 from pipeline.core.errors import UserError
 
 _INSTALLED = Path(__file__).parents[2]
-_FILES = ("params.yaml", "dvc.yaml", ".dvcignore", ".gitignore", ".dvc/config")
+_FILES = ("params.yaml", "dvc.yaml", "studies/dvc.yaml", ".dvcignore", ".gitignore", ".dvc/config")
 
 
 def template(name: str) -> Path:
@@ -24,8 +24,8 @@ def create_workspace(folder: Path) -> None:
     skipped = shutil.ignore_patterns("__pycache__", "template")
     for package in ("pipeline", "stages"):
         shutil.copytree(_INSTALLED / package, folder / package, ignore=skipped)
-    (folder / ".dvc").mkdir()
     for name in _FILES:
+        (folder / name).parent.mkdir(exist_ok=True)
         shutil.copyfile(template(name), folder / name)
     (folder / ".dvc" / ".gitignore").write_text("/config.local\n/tmp\n/cache\n")
     subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)

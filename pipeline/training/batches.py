@@ -13,6 +13,7 @@ from pipeline.data.examples import Example, Examples
 from pipeline.model.interface import Labels, Material
 from pipeline.model.network import Network, head_class
 from pipeline.model.ragged import Ragged
+from pipeline.model.sentences import Sentences
 from pipeline.model.settings import NetworkSettings
 
 _LENGTH_NOISE = 0.1  # AllenNLP's; it also keeps one passage's questions from filling a batch
@@ -34,10 +35,15 @@ class Labelled:
         self.examples: list[Example] = [
             examples.cut(row, *limits) for row in range(len(examples.corpus.questions))
         ]
+        heads = [head_class(name) for name in settings.heads]
         self.labels = [
             Ragged.of((head.labels(e, settings) for e in self.examples), head.label_width)
-            for head in map(head_class, settings.heads)
+            for head in heads
         ]
+        for head, own in zip(heads, self.labels, strict=True):
+            for other in self.labels:
+                if head.exclusive and other is not own:
+                    other.lengths[own.lengths > 0] = 0
         self.has_label = np.stack([own.lengths > 0 for own in self.labels], axis=1)  # [rows, heads]
         self.derivable = np.flatnonzero(self.has_label.any(axis=1))
 
@@ -49,6 +55,8 @@ class Batches(Labelled):
         self.passage_of = material.examples.corpus.passage_of
         self.lengths = np.array([len(example.passage_offsets) for example in self.examples])
         self._numbers = Ragged.of(([(n.token,) for n in e.numbers] for e in self.examples), 1)
+        self._values = np.array([0, *(float(n.value) for e in self.examples for n in e.numbers)])
+        self._sentences = Sentences(material.examples.tokens)
         readers = [head.reads_numbers for head in network.heads]
         self._number_labels = self.has_label[:, readers].sum(axis=1)
         self._collate = network.body.collator(material, limits)
@@ -90,7 +98,12 @@ class Batches(Labelled):
     def _build(self, rows: np.ndarray, to_answer: bool) -> Batch:
         tokens, real = self._numbers.pad(rows)
         inputs = self._collate(rows, to_answer)
-        inputs |= {"number_tokens": tokens[..., 0], "number_mask": real}
+        inputs |= {
+            "number_tokens": tokens[..., 0],
+            "number_mask": real,
+            "number_values": self._values[self._numbers.places(rows)[0]],
+            "sentences": self._sentences.members(self.passage_of[rows], self.lengths[rows]),
+        }
         if not to_answer:
             inputs["number_rows"] = np.flatnonzero(self._number_labels[rows])
         labels = [

@@ -4,6 +4,7 @@ The `train` stage calls this. `run --jobs` and `run --ray` start it as a program
 then finds the work done.
 """
 
+import math
 import sys
 from pathlib import Path
 
@@ -39,12 +40,14 @@ def start_learning(
     limits = recipe.limits.of("train")
     facts = body_class(recipe.network.body).survey(recipe.network, material, limits)
     torch.manual_seed(seed)
-    network = Network(recipe.network, facts).to(device)
-    batches = Batches(material, network, limits)
+    network = Network(recipe.network, facts)
+    network.body.load_pretrained()
+    batches = Batches(material, network.to(device), limits)
     if not len(batches.derivable):
         raise UserError("no training question has a label within this model's limits")
     precision = hardware.pick_precision(recipe.training.precision, device)
-    return Learner(network, recipe.training, seed, precision), batches
+    steps = recipe.training.epochs * math.ceil(len(batches.derivable) / recipe.training.batch_size)
+    return Learner(network, recipe.training, seed, precision, steps), batches
 
 
 def train(config: RunConfig, seed: int) -> Checkpoint:

@@ -1,5 +1,6 @@
 """One training step: Adam with L2 and clipping, and the moving average of the weights."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -13,14 +14,28 @@ from pipeline.training.settings import TrainingSettings
 
 class Learner:
     def __init__(
-        self, network: Network, settings: TrainingSettings, seed: int, precision: str
+        self,
+        network: Network,
+        settings: TrainingSettings,
+        seed: int,
+        precision: str,
+        last_step: int = sys.maxsize,
     ) -> None:
         self.network, self.settings, self.seed, self.precision = network, settings, seed, precision
-        self.weights: list[Tensor] = list(network.parameters())
+        self.last_step = last_step
+        self.named = {name: w for name, w in network.named_parameters() if w.requires_grad}
+        self.weights: list[Tensor] = list(self.named.values())
+        pretrained = set(network.body.pretrained_weights())
+        self.rates = (
+            settings.learning_rate,
+            settings.pretrained_learning_rate or settings.learning_rate,
+        )
         self.average = [weight.detach().clone() for weight in self.weights]
         self.optimizer = torch.optim.Adam(
-            self.weights,
-            lr=settings.learning_rate,
+            [
+                {"params": [weight for weight in self.weights if weight not in pretrained]},
+                {"params": [weight for weight in self.weights if weight in pretrained]},
+            ],
             betas=settings.betas,
             eps=settings.epsilon,
             weight_decay=2 * settings.l2,  # the gradient of l2 times the sum of squares
@@ -41,12 +56,23 @@ class Learner:
         with torch.autocast(device, torch.bfloat16, enabled=self.precision == "bf16"):
             return self.network(batch.inputs, batch.labels).mean()
 
+    def pace(self, step: int) -> float:
+        """The share of the learning rates that a step takes."""
+        warmup = self.settings.warmup_steps
+        if step <= warmup:
+            return step / warmup
+        if self.settings.decay == "none":
+            return 1.0
+        return max(self.last_step + 1 - step, 0) / max(self.last_step - warmup, 1)
+
     def step(self, batch: Batch, step: int) -> Tensor:
         """`step` counts from 1. Nothing here waits for the device, so the loss stays on it."""
         loss = self.loss(batch, step)
         self.optimizer.zero_grad(set_to_none=False)
         loss.backward()
         torch.nn.utils.clip_grad_norm_(self.weights, self.settings.clip_norm, foreach=True)
+        for group, rate in zip(self.optimizer.param_groups, self.rates, strict=True):
+            group["lr"] = rate * self.pace(step)
         self.optimizer.step()
         decay = min(self.settings.average_decay, (1 + step) / (10 + step))
         with torch.no_grad():
@@ -67,8 +93,7 @@ class Learner:
     def tensors(self) -> dict[str, Tensor]:
         """All state, live: copying into these restores it."""
         state = {f"weights/{name}": value for name, value in self.network.state_dict().items()}
-        named = zip(self.network.named_parameters(), self.average, strict=True)
-        for (name, weight), average in named:
+        for (name, weight), average in zip(self.named.items(), self.average, strict=True):
             state[f"average/{name}"] = average
             state |= {f"{key}/{name}": value for key, value in self.optimizer.state[weight].items()}
         return state

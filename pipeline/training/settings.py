@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from pipeline.core.schema import Settings
 from pipeline.model.settings import Rate
@@ -20,3 +20,6 @@ class TrainingSettings(Settings):
     average_decay: Rate
     precision: Literal["auto", "fp32", "bf16"]
     checkpoint_seconds: NonNegativeFloat
+    pretrained_learning_rate: PositiveFloat | None = None
+    warmup_steps: NonNegativeInt = 0
+    decay: Literal["none", "linear"] = "none"

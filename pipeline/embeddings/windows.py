@@ -1,0 +1,30 @@
+"""Cuts a text that is too long for an encoder into overlapping windows."""
+
+from typing import Any, NamedTuple
+
+_OVERLAP = 128
+
+
+class Window(NamedTuple):
+    """Pieces `start` to `stop` are encoded together, and `keep_from` to `keep_to` are kept."""
+
+    start: int
+    stop: int
+    keep_from: int
+    keep_to: int
+
+
+def windows(pieces: int, size: int) -> list[Window]:
+    """Overlapping windows; a piece is taken from the one where it is further from an edge."""
+    overlap = min(_OVERLAP, size // 2)
+    starts = range(0, max(pieces - overlap, 1), size - overlap)
+    edges = [0, *(start + overlap // 2 for start in starts[1:]), pieces]
+    return [
+        Window(start, min(start + size, pieces), edges[index], edges[index + 1])
+        for index, start in enumerate(starts)
+    ]
+
+
+def positions(config: Any) -> int:
+    """How many pieces an encoder reads at once. RoBERTa's 514 positions hold 512."""
+    return config.max_position_embeddings // 8 * 8

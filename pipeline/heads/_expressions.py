@@ -1,0 +1,49 @@
+"""Finds the expressions that reach an answer."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from decimal import MAX_PREC, Decimal, localcontext
+from itertools import combinations, islice
+
+from pipeline.data.examples import MOST_LABELS
+
+# A label is a form and its operands' places. In THREE, 2k adds operand k and 2k + 1 subtracts it.
+ONE, SUM, DIFFERENCE, THREE = range(4)
+
+
+def find_expressions(
+    values: Sequence[Decimal], targets: Sequence[Decimal], operands: int
+) -> list[list[int]]:
+    """Three operands count only where fewer fail: most such sums hit an answer by chance."""
+    targets = [target for target in dict.fromkeys(targets) if target >= 0]
+    found: list[list[int]] = []
+    with localcontext(prec=MAX_PREC):
+        for search in (_up_to_two, _three)[: operands - 1]:
+            labels = (label for target in targets for label in search(values, target))
+            found = found or list(islice(labels, MOST_LABELS))
+    return found
+
+
+def _places(values: Sequence[Decimal]) -> dict[Decimal, list[int]]:
+    places = defaultdict(list)
+    for place, value in enumerate(values):
+        places[value].append(place)
+    return places
+
+
+def _up_to_two(values: Sequence[Decimal], target: Decimal) -> Iterator[list[int]]:
+    places = _places(values)
+    yield from ([ONE, a, 0, 0] for a in places.get(target, ()))
+    for a, value in enumerate(values):
+        yield from ([SUM, a, b, 0] for b in places.get(target - value, ()) if a < b)
+        yield from ([DIFFERENCE, a, b, 0] for b in places.get(value - target, ()) if a != b)
+
+
+def _three(values: Sequence[Decimal], target: Decimal) -> Iterator[list[int]]:
+    """One look-up for each signed pair."""
+    terms = [signed for value in values for signed in (value, -value)]
+    places = _places(terms)
+    for (a, first), (b, second) in combinations(enumerate(terms), 2):
+        for c in places.get(target - first - second, ()):
+            if a // 2 < b // 2 < c // 2:
+                yield [THREE, a, b, c]

@@ -1,0 +1,40 @@
+"""The counter of the paper's future work: a count for each sentence, and their sum."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from pipeline.data.examples import Example
+from pipeline.heads._counting import CountingHead
+from pipeline.model.interface import Decoded, Labels, Reading
+from pipeline.model.layers import Scorer, joined_linear, masked_softmax
+from pipeline.model.settings import NetworkSettings
+
+
+class SentenceCount(CountingHead):
+    def __init__(self, settings: NetworkSettings) -> None:
+        super().__init__(settings)
+        self.max_count = settings.max_count
+        self.weigh = nn.Linear(2 * settings.hidden, 1, bias=False)
+        self.count = Scorer(3 * settings.hidden, settings.hidden, 1)
+        nn.init.constant_(self.count.output.bias, -1.5)  # ten sentences start at a typical 2
+
+    def _totals(self, reading: Reading) -> Tensor:
+        members = reading.sentences  # [B, S, P]
+        assert members is not None
+        weights = masked_softmax(joined_linear(self.weigh, reading.span_start).mT, members)
+        pooled = [weights @ part for part in reading.span_start]
+        counts = self.count(*pooled, reading.question_vector.unsqueeze(1)).squeeze(-1)
+        return (functional.softplus(counts) * members.any(-1)).sum(1)
+
+    def log_likelihood(self, reading: Reading, labels: Labels) -> Tensor:
+        """Minus the squared error, normalized so that it weighs fairly against other heads."""
+        totals = self._totals(reading).unsqueeze(1)
+        # One count past the highest label, or too large a total would cost nothing.
+        counts = torch.arange(self.max_count + 2, device=totals.device)
+        return (-(totals - counts).square()).log_softmax(-1).gather(1, labels.values[..., 0])
+
+    def decode(self, reading: Reading, examples: Sequence[Example]) -> list[Decoded]:
+        return [Decoded([str(round(total))]) for total in self._totals(reading).tolist()]
