@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable
+# Bytecode is written on first import. Without it every stage would compile torch anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: repro test test-all lint install
 

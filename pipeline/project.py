@@ -68,9 +68,12 @@ class Project(Settings):
         }:
             raise UserError(f"{PARAMS}: {name!r} is listed under `further` and outside it")
         for name, entry in project.every_model.items():
-            known = [*project.encoders, *(further.encoders if name in further.models else ())]
-            if entry.encoder not in known:
+            if entry.encoder not in (known := [*project.encoders, *further.encoders]):
                 raise unknown("encoder role", entry.encoder, known)
+            if entry.encoder in further.encoders and name not in further.models:
+                raise UserError(
+                    f"{PARAMS}: {name!r} reads {entry.encoder!r}, so put it in further.models"
+                )
             for each in project.profiles:
                 resolve(params, name, each)
         for study in project.studies.values():

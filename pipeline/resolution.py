@@ -28,7 +28,7 @@ class ModelEntry(Layer):
 
 
 class Overrides(Layer):
-    """A profile's settings for every model, and then for some models and those built on them."""
+    """A profile's settings for every model, and then for the models that it names."""
 
     models: dict[str, Layer] = {}
 
@@ -68,16 +68,24 @@ def _lineage(params: dict[str, Any], model: str) -> dict[str, ModelEntry]:
     return dict(reversed(entries.items()))
 
 
+def _layers(lineage: dict[str, ModelEntry], overrides: Overrides) -> list[Layer]:
+    """Later wins. A model built on one that the profile names starts from the profile's result,
+    or no ablation of `best` could change what the profile chose for it."""
+    layers: list[Layer] = []
+    waiting = [overrides]
+    for name, entry in lineage.items():
+        layers.append(entry)
+        if name in overrides.models:
+            layers += [*waiting, overrides.models[name]]
+            waiting = []
+    return [*layers, *waiting]
+
+
 def resolve(params: dict[str, Any], model: str, profile: str) -> Parameters:
     lineage = _lineage(params, model)
     entry, own = lineage[model], ("profiles", profile)
-    overrides = section(params, Overrides, *own, "overrides")
-    layers = [
-        section(params, Layer, "defaults"),
-        *lineage.values(),
-        overrides,
-        *(overrides.models[name] for name in lineage if name in overrides.models),
-    ]
+    layers = _layers(lineage, section(params, Overrides, *own, "overrides"))
+    layers.insert(0, section(params, Layer, "defaults"))
     merged = {
         group: {key: value for layer in layers for key, value in getattr(layer, group).items()}
         for group in Layer.model_fields

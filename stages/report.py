@@ -7,11 +7,11 @@ from pipeline.tracking.sync import sync_records
 from stages._stage import Stage, launch
 
 
-def main(stage: Stage) -> None:
+def main(stage: Stage, further: bool = False) -> None:
     project = Project.of(stage.params)
-    runs = project.runs(project.models)
+    runs = project.runs(project.further.models if further else project.models)
     for run in runs:
-        publish(stage.layout.data("records", run), stage.layout.published(run))
+        publish(stage.layout.record(run, further), stage.layout.published(run))
     write_report(project)
     print(f"Tables, figures and report.html are in {stage.layout.reports}")
     sync_records([Record.load(stage.layout.published(run)) for run in runs])

@@ -25,7 +25,8 @@ stages:
       wdir: ..
       cmd: python -m stages.configure
       params: [
-        defaults, models, further, "numbers.${item.numbers}", "profiles.${profile}.overrides",
+        defaults, models, further,
+        "numbers.${item.numbers}", "profiles.${profile}.overrides",
         "profiles.${profile}.data", "profiles.${profile}.vectors", "profiles.${profile}.encoders",
         ]
       deps: [
@@ -87,3 +88,16 @@ stages:
       - data/${profile}/predictions/${key}
     metrics:
       - data/${profile}/metrics/${key}.json
+
+  report_further:
+    wdir: ..
+    cmd: python -m stages.report_further
+    params:
+      - params.yaml:
+    deps: [
+      "data/${profile}/further-records",
+      pipeline/__init__.py, pipeline/analysis, pipeline/core, pipeline/data, pipeline/embeddings,
+      pipeline/model, pipeline/project.py, pipeline/records.py, pipeline/resolution.py,
+      pipeline/scoring.py, pipeline/slices.py, pipeline/tracking, pipeline/training,
+      stages/__init__.py, stages/_stage.py, stages/report.py, stages/report_further.py,
+      ]

@@ -24,6 +24,25 @@ def drop_dev():
     return Path(path)
 
 
+@pytest.fixture(scope="session", params=["wordpiece", "modernbert", "roberta"])
+def any_encoder(request, tmp_path_factory):
+    """Tiny BERT, or a byte-level model's real tokenizer and architecture with random weights."""
+    import transformers
+
+    from tests.support import TINY_BERT
+
+    if request.param == "wordpiece":
+        return TINY_BERT
+    name = {"modernbert": "answerdotai/ModernBERT-base", "roberta": "FacebookAI/roberta-base"}
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2}
+    config = transformers.AutoConfig.from_pretrained(name[request.param], **sizes)
+    folder = tmp_path_factory.mktemp(request.param)
+    transformers.set_seed(0)
+    transformers.AutoModel.from_config(config).save_pretrained(folder)
+    transformers.AutoTokenizer.from_pretrained(name[request.param]).save_pretrained(folder)
+    return str(folder)
+
+
 @pytest.fixture
 def in_tmp(tmp_path, monkeypatch):
     """The working directory and the workspace's home are an empty folder."""

@@ -19,6 +19,7 @@ ROOT = Path(__file__).parents[1]
 TINY_BERT = "google/bert_uncased_L-2_H-128_A-2"
 NAQANET = NumberSettings(tokens="split", extractor="naqanet")
 PAPER = NumberSettings(tokens="kept", extractor="paper")
+EXTENDED = NumberSettings(tokens="kept", extractor="extended")
 
 
 def params():
@@ -45,6 +46,16 @@ def generated(passages=12):
 
 def asked(passage, kind, *texts, question="How many?", name="q"):
     return Question("p", name, passage, question, (Answer(kind, texts),))
+
+
+def spelled(value):
+    units = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen"
+    small = ["", *units.split(), "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"]
+    tens = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
+    hundreds, rest = divmod(value, 100)
+    parts = [small[hundreds], "hundred"] * bool(hundreds)
+    parts += [small[rest]] if rest < 20 else [tens[rest // 10 - 2], small[rest % 10]]
+    return "-".join(filter(None, parts))
 
 
 def material(corpus, numbers=PAPER):

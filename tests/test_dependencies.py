@@ -11,7 +11,10 @@ from pipeline.core.imports import import_closure
 from pipeline.training.config import training_code
 from tests.support import ROOT, recipe
 
-STAGES = YAML(typ="safe").load(ROOT / "dvc.yaml")["stages"]
+ROOT_STAGES, FURTHER_STAGES = (
+    YAML(typ="safe").load(ROOT / name)["stages"] for name in ("dvc.yaml", "studies/dvc.yaml")
+)
+STAGES = FURTHER_STAGES | ROOT_STAGES
 
 
 def listed_code(name):
@@ -28,16 +31,24 @@ def uncovered(files, listed):
 def test_a_stage_lists_what_it_imports_and_no_more(name):
     needed = import_closure([f"stages.{name}"], ROOT)
     if name == "configure":  # it hashes the training code
-        needed += training_code(recipe().network)
+        needed += training_code(recipe().network) + training_code(recipe("best").network)
     assert uncovered(needed, listed_code(name)) == []
     unused = [dep for dep in listed_code(name) if not any(f.is_relative_to(dep) for f in needed)]
     assert unused == []
 
 
+@pytest.mark.parametrize("name", sorted(FURTHER_STAGES.keys() & ROOT_STAGES.keys()))
+def test_a_further_stage_reads_what_its_twin_reads(name):
+    further, twin = (stages[name].get("do", stages[name]) for stages in (FURTHER_STAGES, STAGES))
+    assert (further["cmd"], further["deps"]) == (twin["cmd"], twin["deps"])
+    assert name == "embed" or set(further.get("params", ())) >= set(twin.get("params", ()))
+    assert not any("/records/" in out for out in further["outs"])
+
+
 def test_training_depends_on_no_report_tracking_or_unused_head():
     files = {path.as_posix() for path in [*training_code(recipe().network), *listed_code("train")]}
     assert {"pipeline/heads/_span.py", "pipeline/model/encoder.py"} <= files
-    unwanted = ("analysis", "bilstm", "sync", "reader", "extractors", "cli")
+    unwanted = ("analysis", "bilstm", "finetuned", "hints", "sync", "reader", "extractors", "cli")
     assert [file for file in files if any(word in file for word in unwanted)] == []
 
 

@@ -37,6 +37,31 @@ def test_the_papers_seven_models(model, expected):
     assert (small.network, small.limits, small.training.epochs) == (paper.network, paper.limits, 10)
 
 
+def test_every_switch_is_off_for_the_papers_models():
+    project = Project.of(params(), "paper")
+    for model in project.models:
+        parameters = project.parameters(model)
+        for group in (parameters.network, parameters.training):
+            switches = {k: f.default for k, f in type(group).model_fields.items()}
+            optional = [k for k, f in type(group).model_fields.items() if not f.is_required()]
+            assert optional and all(getattr(group, key) == switches[key] for key in optional)
+
+
+def test_tuning_is_small_on_passages_set_aside():
+    small, tuning = (params()["profiles"][name] for name in ("small", "tuning"))
+    assert tuning == small | {"data": small["data"] | {"aside": True}}
+
+
+def test_a_model_built_on_one_that_the_profile_names_keeps_its_own_settings():
+    values = params()
+    mine = {"base": "best", "numbers": "paper", "encoder": "none", "training": {"epochs": 1}}
+    values["further"]["models"]["mine"] = mine | {"network": {"pretrained": "other"}}
+    best, mine = (resolve(values, model, "small") for model in ("best", "mine"))
+    assert best.network.pretrained != resolve(values, "best", "paper").network.pretrained
+    assert (mine.network.pretrained, mine.training.epochs) == ("other", 1)
+    assert mine.training.batch_size == best.training.batch_size != 16
+
+
 @pytest.fixture
 def file(in_tmp):
     return shutil.copy(ROOT / "params.yaml", in_tmp) and in_tmp / "params.yaml"
@@ -55,9 +80,26 @@ def test_later_wins_and_comments_stay(file, capsys):
     assert sum(a != b for a, b in zip(before, after, strict=True)) == 3
 
 
+def test_a_hidden_setting_of_a_further_model_is_named(file, capsys):
+    draft_of("small", None, ["further.models.best.training.l2=0.5"])
+    assert capsys.readouterr().err == ""
+    draft_of("small", None, ["further.models.finetuned.network.pretrained=other"])
+    assert "overrides.models.finetuned.network.pretrained wins" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("assignment", "message"),
     [
+        ("models.naqanet.network.operands=3", "settings of the head `expression`"),
+        ("further.models.best.network.operands=4", "operands"),
+        ("further.models.best.network.constants=[true]", "constants"),
+        ("further.models.best.network.constants=[.inf]", "constants"),
+        ("models.naqanet.network.hints=true", "settings of the body `finetuned`"),
+        ("models.naqanet.network.body=finetuned", "needs a checkpoint"),
+        ("models.naqanet.base=best", "put it in further.models"),
+        ("models.naqanet.encoder=modernbert", "put it in further.models"),
+        ("models.best={numbers: paper, encoder: none}", "under `further` and outside it"),
+        ("profiles.demo.overrides.models.bets={}", "Did you mean 'best'"),
         ("epochs=2", "Did you mean defaults.training.epochs"),
         ("defaults.training.epoch=2", "unknown parameter 'training.epoch'"),
         ("profiles.paper.overrides.training.epoch=2", "unknown parameter 'training.epoch'"),

@@ -118,6 +118,9 @@ class Workspace:
             params["studies"] = {"table1": {"baseline": MODELS[0], "models": list(MODELS)}}
             params["models"]["naqanet"]["training"] = {"epochs": 4}
             params["defaults"]["training"]["epochs"] = 3
+            del params["further"], params["numbers"]["hyphens"], params["numbers"]["extended"]
+            for profile in params["profiles"].values():
+                profile["overrides"].pop("models", None)
             demo = params["profiles"]["demo"]
             demo["data"]["generator"]["passages"] = 45
             demo["overrides"]["network"]["hidden"] = 16

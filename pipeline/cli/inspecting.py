@@ -60,6 +60,7 @@ def predict(
     lines = ["; ".join(predictions[0].answer.spans), f"  head: {found['head']}"]
     for mark in found["marks"]:
         place = f"{mark['in']}, characters {mark['start']} to {mark['end']}"
+        place = "a constant" if mark["in"] == "constants" else place
         lines.append(f"  {mark['role']}: {mark['text']} ({place})")
     emit(as_json, found, lines)
 
@@ -92,7 +93,7 @@ def score(
 
 def numbers(
     text: str,
-    extractor: Annotated[str, typer.Option(help="A `numbers` entry: naqanet or paper.")] = "paper",
+    extractor: Annotated[str, typer.Option(help="An entry of `numbers`.")] = "paper",
     as_json: AsJson = False,
 ) -> None:
     """The numbers that an extractor finds in a text."""

@@ -18,8 +18,10 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
 
 
 def run(
-    models: Annotated[list[str] | None, typer.Argument(help="By default, all.")] = None,
-    profile: Annotated[str | None, typer.Option(help="demo, small or paper.")] = None,
+    models: Annotated[
+        list[str] | None, typer.Argument(help="By default, all but `further`.")
+    ] = None,
+    profile: Annotated[str | None, typer.Option(help="demo, small, tuning or paper.")] = None,
     study: Annotated[str | None, typer.Option(help="Run this study's models.")] = None,
     source: Annotated[
         Path | None, typer.Option(help="A zip, folder or file in place of the download.")

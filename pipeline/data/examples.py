@@ -30,8 +30,13 @@ class Derivations(NamedTuple):
     question_spans: list[list[int]]
     expressions: list[list[int]]  # k adds the k-th number (from 1), -k subtracts it, 0 is nothing
     whole_number: int | None  # the answer, where it could be a count
+
+
+class AnswerParts(NamedTuple):
+    """For heads that search for their own labels."""
+
     targets: Sequence[str] = ()  # the decimals that an expression may reach
-    mentions: Sequence[list[list[int]]] = ()  # for an answer of several spans, each one's places
+    mentions: Sequence[list[list[int]]] = ()  # of an answer with several spans, each one's places
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,7 @@ class Example:
     question_offsets: np.ndarray
     numbers: list[Number]
     derivations: Derivations
+    parts: AnswerParts
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,7 @@ class Examples:
     tokens: Tokens
     numbers: list[list[Number]]  # for each passage
     derivations: list[Derivations]  # for each question
+    parts: list[AnswerParts]
 
     def cut(self, row: int, passage_limit: int, question_limit: int) -> Example:
         passage, found = self.corpus.passage_of[row], self.derivations[row]
@@ -62,23 +69,25 @@ class Examples:
             [span for span in found.question_spans if span[1] < question_limit],
             [terms for terms in found.expressions if max(map(abs, terms)) <= len(numbers)],
             found.whole_number,
-            found.targets,
-            [[span for span in spans if span[1] < passage_limit] for spans in found.mentions],
         )
+        targets, mentions = self.parts[row]
+        mentions = [[span for span in spans if span[1] < passage_limit] for spans in mentions]
         return Example(
             self.corpus.questions[row],
             self.tokens.offsets_of(passage)[:passage_limit],
             self.tokens.offsets_of(self.corpus.query_of[row])[:question_limit],
             numbers,
             derivations,
+            AnswerParts(targets, mentions),
         )
 
     def save_labels(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         numbers = [json.dumps(numbers, default=str) for numbers in self.numbers]
         pq.write_table(pa.table({"numbers": numbers}), folder / "numbers.parquet")
-        columns = [pa.array(column) for column in zip(*self.derivations, strict=True)]
-        pq.write_table(pa.table(columns, names=Derivations._fields), folder / "labels.parquet")
+        for name, rows in (("labels", self.derivations), ("parts", self.parts)):
+            columns = [pa.array(column) for column in zip(*rows, strict=True)]
+            pq.write_table(pa.table(columns, names=rows[0]._fields), folder / f"{name}.parquet")
 
     @classmethod
     def load(cls, corpus: Path, tokens: Path, labels: Path) -> "Examples":
@@ -86,9 +95,9 @@ class Examples:
             [Number(Decimal(value), *place) for value, *place in json.loads(stored)]
             for stored in read_columns(labels / "numbers.parquet")[0]
         ]
-        rows = zip(*read_columns(labels / "labels.parquet"), strict=True)
-        derivations = [Derivations(*row) for row in rows]
-        return cls(Corpus.load(corpus), Tokens.load(tokens), numbers, derivations)
+        derivations = list(map(Derivations, *read_columns(labels / "labels.parquet")))
+        parts = list(map(AnswerParts, *read_columns(labels / "parts.parquet")))
+        return cls(Corpus.load(corpus), Tokens.load(tokens), numbers, derivations, parts)
 
 
 def exact_sum(terms: list[tuple[int, Decimal]]) -> str:

@@ -10,7 +10,7 @@ from itertools import islice
 
 from pipeline.core.errors import unknown
 from pipeline.data import limits
-from pipeline.data.examples import MOST_LABELS, Derivations, Examples, Number
+from pipeline.data.examples import MOST_LABELS, AnswerParts, Derivations, Examples, Number
 from pipeline.data.extractors import ACROSS_TOKENS, EXTRACTORS, Extractor
 from pipeline.data.questions import Corpus
 from pipeline.data.settings import NumberSettings
@@ -95,7 +95,7 @@ def _answer_words(text: str, tokenize: Callable[[str], Offsets]) -> list[str]:
 def label(corpus: Corpus, tokens: Tokens, settings: NumberSettings) -> Examples:
     tokenize, extract = TOKENIZERS[settings.tokens], EXTRACTORS[settings.extractor]
     numbers: dict[int, list[Number]] = {}
-    derivations = []
+    derivations, parts = [], []
     current = -1
     for question, passage, query in zip(
         corpus.questions, corpus.passage_of.tolist(), corpus.query_of.tolist(), strict=True
@@ -118,11 +118,11 @@ def label(corpus: Corpus, tokens: Tokens, settings: NumberSettings) -> Examples:
                 _SpanSearch(tokens.words_of(query)).find(words),
                 sums.find(targets),
                 _count(targets) if answer.kind == "number" else None,
-                [str(target) for target in targets],
-                [spans.find([own]) for own in words] if answer.kind == "spans" else [],
             )
         )
-    return Examples(corpus, tokens, list(numbers.values()), derivations)
+        mentions = [spans.find([own]) for own in words] if answer.kind == "spans" else []
+        parts.append(AnswerParts([str(target) for target in targets], mentions))
+    return Examples(corpus, tokens, list(numbers.values()), derivations, parts)
 
 
 def _count(targets: list[Decimal]) -> int | None:

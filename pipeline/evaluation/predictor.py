@@ -9,7 +9,7 @@ from pipeline.data.labels import examples_of
 from pipeline.data.questions import Corpus, Question
 from pipeline.data.settings import NumberSettings
 from pipeline.embeddings.encoder import FrozenEncoder
-from pipeline.model.interface import Material
+from pipeline.model.interface import Constant, Mark, Material
 from pipeline.model.network import Prediction
 from pipeline.training.batches import Batches
 from pipeline.training.hardware import prepare_device
@@ -53,14 +53,17 @@ def leaderboard(questions: Sequence[Question], predictions: list[Prediction]) ->
 
 def working(question: Question, prediction: Prediction) -> dict[str, Any]:
     """The answer, the head that gave it, and the span or signed numbers that it rests on."""
-    texts = {"passage": question.passage, "question": question.text}
     spans, marks = prediction.answer
     return {
         "answer": spans[0] if len(spans) == 1 else spans,
         "head": prediction.head,
-        "marks": [
-            {"role": mark.role, "in": mark.text, "start": mark.start, "end": mark.end}
-            | {"text": mark.constant or texts[mark.text][mark.start : mark.end]}
-            for mark in marks
-        ],
+        "marks": [_shown(question, mark) for mark in marks],
     }
+
+
+def _shown(question: Question, mark: Mark | Constant) -> dict[str, Any]:
+    if isinstance(mark, Constant):
+        return {"role": mark.role, "in": "constants", "start": 0, "end": 0, "text": mark.value}
+    role, side, start, end = mark
+    text = question.passage if side == "passage" else question.text
+    return {"role": role, "in": side, "start": start, "end": end, "text": text[start:end]}

@@ -15,7 +15,7 @@ from torch.nn import functional
 
 from pipeline.data.examples import Example, exact_sum
 from pipeline.heads._expressions import DIFFERENCE, ONE, SUM, THREE, find_expressions
-from pipeline.model.interface import IMPOSSIBLE, Decoded, Head, Labels, Mark, Reading
+from pipeline.model.interface import IMPOSSIBLE, Constant, Decoded, Head, Labels, Mark, Reading
 from pipeline.model.layers import Scorer, masked_log_softmax
 from pipeline.model.settings import NetworkSettings
 
@@ -64,7 +64,7 @@ class Expression(Head):
 
     @classmethod
     def labels(cls, example: Example, settings: NetworkSettings) -> list[list[int]]:
-        targets = [Decimal(target) for target in example.derivations.targets]
+        targets = [Decimal(target) for target in example.parts.targets]
         return find_expressions(_operands(example, settings), targets, settings.operands)
 
     def _scores(self, reading: Reading) -> Scores:
@@ -122,11 +122,11 @@ class Expression(Head):
             own = {ONE: [(1, a)], SUM: [(1, a), (1, b)], DIFFERENCE: [(1, a), (-1, b)]}[form]
             candidates = [(best, own if best > IMPOSSIBLE / 2 else [])]
             _, chosen = max(candidates + _triples(scores[: 2 * len(values)], values))
-            marks = []
+            marks: list[Mark | Constant] = []
             for sign, operand in chosen:
                 role = "plus" if sign > 0 else "minus"
                 if operand < constants:
-                    marks.append(Mark(role, "constant", 0, 0, exact_sum([(1, values[operand])])))
+                    marks.append(Constant(role, exact_sum([(1, values[operand])])))
                 else:
                     number = example.numbers[operand - constants]
                     marks.append(Mark(role, "passage", number.start, number.end))

@@ -31,7 +31,7 @@ class MultiSpan(Head):
     @classmethod
     def labels(cls, example: Example, settings: NetworkSettings) -> list[list[int]]:
         """One mention of each of the answer's spans."""
-        mentions = example.derivations.mentions
+        mentions = example.parts.mentions
         if not 2 <= len(mentions) <= _MOST_SPANS:
             return []
         taggings = {

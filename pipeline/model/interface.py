@@ -57,15 +57,21 @@ class Mark(NamedTuple):
     """A stretch of text that an answer rests on."""
 
     role: str  # span, plus or minus
-    text: str  # "passage" or "question"; or "constant", which has no place
+    text: str  # "passage" or "question"
     start: int
     end: int
-    constant: str = ""
+
+
+class Constant(NamedTuple):
+    """An operand that is in neither text."""
+
+    role: str
+    value: str
 
 
 class Decoded(NamedTuple):
     spans: list[str]
-    marks: Sequence[Mark] = ()
+    marks: Sequence[Mark | Constant] = ()
 
 
 class Head(nn.Module, ABC):

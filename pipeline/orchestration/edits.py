@@ -94,9 +94,20 @@ def draft_of(profile: str | None, source: Path | None, assignments: Sequence[str
     project = draft.project()
     if source:
         draft.set(("profiles", project.profile, "data", "source"), str(source))
-    overridden = flatten(project.profiles[project.profile].overrides.model_dump())
     for path in (assignment.partition("=")[0].strip() for assignment in assignments):
-        setting = ".".join(path.split(".")[-2:])
-        if setting in overridden and not path.startswith("profiles."):
-            warn(f"{path} has no effect: profiles.{project.profile}.overrides.{setting} wins")
+        if winner := _overriding(project, path.split(".")):
+            warn(f"{path} has no effect: profiles.{project.profile}.overrides.{winner} wins")
     return draft
+
+
+def _overriding(project: Project, keys: list[str]) -> str | None:
+    """The profile's override that hides the setting at these keys, if there is one."""
+    if keys[0] == "profiles" or len(keys) < 3:
+        return None
+    owner, setting = keys[-3], ".".join(keys[-2:])
+    if owner in project.every_model:
+        written = flatten(project.every_model[owner].model_dump()).get(setting)
+        if written == flatten(project.parameters(owner).model_dump(mode="json")).get(setting):
+            return None
+    overridden = flatten(project.profiles[project.profile].overrides.model_dump())
+    return next((key for key in (f"models.{owner}.{setting}", setting) if key in overridden), None)

@@ -59,7 +59,7 @@ def test_a_report_is_the_same_bytes_again_and_drops_what_it_no_longer_has(projec
     write_report(project)
     assert contents() == before
     values = params()
-    del values["studies"]["table1"]
+    del values["studies"]["table1"], values["studies"]["controls"]
     Path("reports/small/notes.md").write_text("mine")
     write_report(Project.of(values, "small"))
     assert not list(Path("reports").rglob("table1*")) and Path("reports/small/notes.md").exists()

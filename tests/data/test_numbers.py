@@ -16,7 +16,7 @@ from pipeline.data.tokenizers import TOKENIZERS
 from pipeline.evaluation.coverage import measure_coverage
 from pipeline.resolution import resolve
 from pipeline.scoring import match
-from tests.support import NAQANET, PAPER, asked, generated, params
+from tests.support import NAQANET, PAPER, asked, generated, params, spelled
 
 
 def words(name, text):
@@ -59,16 +59,6 @@ def test_the_two_tokenizations():
 def test_extractors(text, naqanet, paper):
     for settings, expected in ((NAQANET, naqanet), (PAPER, paper)):
         assert [number.value for number in found(settings, text)] == list(map(Decimal, expected))
-
-
-def spelled(value):
-    units = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen"
-    small = ["", *units.split(), "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"]
-    tens = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
-    hundreds, rest = divmod(value, 100)
-    parts = [small[hundreds], "hundred"] * bool(hundreds)
-    parts += [small[rest]] if rest < 20 else [tens[rest // 10 - 2], small[rest % 10]]
-    return "-".join(filter(None, parts))
 
 
 @pytest.mark.parametrize(
@@ -173,6 +163,7 @@ def test_labels_survive_storage(tmp_path):
     examples.save_labels(tmp_path / "l")
     loaded = Examples.load(tmp_path / "c", tmp_path / "t", tmp_path / "l")
     assert (loaded.numbers, loaded.derivations) == (examples.numbers, examples.derivations)
+    assert loaded.parts == examples.parts and any(part.mentions for part in loaded.parts)
     assert loaded.tokens.words_of(3) == examples.tokens.words_of(3)
 
 
@@ -190,3 +181,5 @@ def test_coverage_of_real_drop(drop_dev):
     assert (baseline["derivable"], baseline["derivable_ids"]) == (7_655, 7_654)
     modified = measure_coverage(corpus, resolve(params(), "simple_ne", "paper"))
     assert modified["derivable"] / modified["questions"] > 0.84
+    best = measure_coverage(corpus, resolve(params(), "best", "paper"))
+    assert best["derivable"] / best["questions"] >= 0.95

@@ -77,3 +77,14 @@ def test_the_official_split_needs_both_files(tmp_path):
     assert len(parts["train"].questions) == 2 * len(parts["dev"].questions)
     with pytest.raises(UserError, match="needs a folder or zip"):
         load_parts(DataSettings(split="official"), dev)
+
+
+def test_passages_are_set_aside_from_the_training_part_alone():
+    generator = {"seed": 0, "passages": 90}
+    whole, tuning = (
+        load_parts(DataSettings(split="by_passage", generator=generator, aside=aside), None)
+        for aside in (False, True)
+    )
+    assert sorted(tuning["train"].questions + tuning["dev"].questions) == whole["train"].questions
+    passages = [{question.passage for question in part.questions} for part in tuning.values()]
+    assert not set.intersection(*passages) and len(passages[0]) > 2 * len(passages[1])

@@ -10,10 +10,11 @@ from pipeline.core.errors import UserError
 from pipeline.data.tokenizers import TOKENIZERS
 from pipeline.data.tokens import Tokens
 from pipeline.embeddings.cache import PieceCache
-from pipeline.embeddings.encoder import FrozenEncoder, windows
+from pipeline.embeddings.encoder import FrozenEncoder
 from pipeline.embeddings.glove import read_glove
 from pipeline.embeddings.static import static_vectors
 from pipeline.embeddings.vectors import WordVectors
+from pipeline.embeddings.windows import windows
 from tests.support import TINY_BERT
 
 
@@ -92,6 +93,29 @@ def test_pieces_line_up_with_tokens_past_512(tmp_path, tokenization):
         expected = bare[window.keep_from - window.start : window.keep_to - window.start]
         stored = cache.vectors[cache.first[2] :][window.keep_from : window.keep_to]
         assert np.allclose(stored, expected, atol=5e-3)
+
+
+def test_any_encoder_gives_each_token_its_last_piece(any_encoder):
+    encoder = FrozenEncoder(any_encoder)
+    texts = ["A café  sold 1,200 🦦-shaped buns.", "Why?"]
+    cache, tokens = encoder.encode(texts), Tokens.of(texts, TOKENIZERS["kept"])
+    rows = np.split(cache.last_pieces(tokens), tokens.first[1:-1])
+    for index, text in enumerate(texts):
+        encoding = encoder.tokenizer.encode(text)
+        bare = encoder.model(torch.tensor([encoding.ids])).last_hidden_state[0].detach().numpy()
+        pieces = [encoding.char_to_token(end - 1) for _, end in tokens.offsets_of(index)]
+        assert np.allclose(cache.vectors[rows[index]], bare[pieces], atol=5e-3)
+    assert encoder.window == (8_190 if encoder.model.config.model_type == "modernbert" else 510)
+
+
+def test_a_model_with_a_decoder_is_refused(tmp_path):
+    import transformers
+
+    config = transformers.T5Config(vocab_size=8, d_model=4, d_kv=2, d_ff=4, num_layers=1)
+    transformers.T5Model(config).save_pretrained(tmp_path)
+    transformers.AutoTokenizer.from_pretrained(TINY_BERT).save_pretrained(tmp_path)
+    with pytest.raises(UserError, match="t5 model, not a text encoder"):
+        FrozenEncoder(str(tmp_path))
 
 
 def test_an_encoder_that_is_not_there(tmp_path):

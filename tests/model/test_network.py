@@ -12,7 +12,14 @@ from pipeline.training.inference import predict_all
 from tests.support import asked, generated, learning, params
 
 WITH_BILSTM = {"heads": ["passage_span", "question_span", "arithmetic", "bilstm_count"]}
-COUNTERS = pytest.mark.parametrize("network", [{}, WITH_BILSTM], ids=["classifier", "bilstm"])
+FURTHER = {
+    "heads": ["passage_span", "expression", "multi_span", "question_count", "sentence_count"],
+    "constants": [1, 100],
+    "operands": 3,
+}
+HEAD_SETS = pytest.mark.parametrize(
+    "network", [{}, WITH_BILSTM, FURTHER], ids=["classifier", "bilstm", "further"]
+)
 
 
 @pytest.mark.parametrize(
@@ -25,7 +32,7 @@ def test_parameter_counts_are_the_authors(model, characters, count):
     assert sum(weight.numel() for weight in network.parameters()) == count
 
 
-@COUNTERS
+@HEAD_SETS
 @torch.no_grad()
 def test_an_answer_does_not_depend_on_its_batch(network):
     learner, batches = learning(generated(6), network=network | {"modelling_blocks": 2})
@@ -38,13 +45,14 @@ def test_an_answer_does_not_depend_on_its_batch(network):
     assert len(shared.inputs["passage_words"]) == 6  # each passage is encoded once
     for head in net.heads:
         one_by_one = [
-            head.decode(net.body(batch.inputs), [batches.examples[batch.rows[0]]])[0]
+            head.decode(net.read(batch.inputs), [batches.examples[batch.rows[0]]])[0]
             for batch in batches.load(rows[:, None], to_answer=True)
         ]
-        assert head.decode(net.body(shared.inputs), batches.examples) == one_by_one
+        examples = [batches.examples[row] for row in rows]
+        assert head.decode(net.read(shared.inputs), examples) == one_by_one
 
 
-@COUNTERS
+@HEAD_SETS
 def test_every_parameter_gets_a_gradient(network):
     learner, batches = learning(generated(6), network=network | {"layer_dropout": 0})
     learner.network.zero_grad(set_to_none=True)
@@ -100,16 +108,38 @@ FEW = {
     ],
     "count": [bells(count) for count in (0, 3, 9)],
     "bilstm_count": [bells(count) for count in (1, 6, 14)],
-}
+    "expression": [
+        asked("Take 40.5 and 17 and 230", "number", answer, question=question)
+        for answer, question in (
+            ("59.5", "Rest?"), ("18", "Next?"), ("213", "Gap?"), ("287.5", "All?"), ("17", "Least?")
+        )
+    ],
+    "multi_span": [
+        asked("Ada met Bo Usk and Cy in Old Elsby", "spans", *answer, question=question)
+        for answer, question in ((("Ada", "Bo Usk", "Cy"), "Who?"), (("Cy", "Old Elsby"), "Last?"))
+    ],
+    "question_count": [
+        asked("ding dong ding ding dong", "number", answer, question=question)
+        for answer, question in (("3", "Dings?"), ("2", "How many dongs?"))
+    ],
+    "sentence_count": [
+        asked("It rang. " * count + "It hushed. " * (13 - count), "number", str(count))
+        for count in (1, 6, 12)
+    ],
+}  # fmt: skip
 
 
 @pytest.mark.parametrize("head", FEW)
 def test_each_head_can_overfit_a_few_questions(head):
     network = {"dropout": 0, "layer_dropout": 0, "hidden": 32}
-    if head == "bilstm_count":
+    if head in ("bilstm_count", "sentence_count"):
         network |= {"heads": [head], "max_count": 20}
+    elif head in FURTHER["heads"][1:]:
+        network |= FURTHER | {"heads": FURTHER["heads"][:-1]}
     corpus = Corpus.of(FEW[head])
-    learner, batches = learning(corpus, network=network, training={"learning_rate": 0.004})
+    decay = "linear" if head == "sentence_count" else "none"  # or its sum circles the answer
+    training = {"learning_rate": 0.004, "epochs": 150, "decay": decay}
+    learner, batches = learning(corpus, network=network, training=training)
     (batch,) = batches.load([batches.derivable])
     for step in range(1, 151):
         learner.step(batch, step)
@@ -118,13 +148,32 @@ def test_each_head_can_overfit_a_few_questions(head):
     assert score_all(corpus.questions, [p.answer.spans for p in predictions]).min() == 1
 
 
+@pytest.mark.parametrize("head", ["bilstm_count", "bilstm_count_unmasked"])
+def test_only_the_unmasked_counter_learns_zero_from_a_question_with_no_count(head):
+    corpus = Corpus([asked("Ada met Bo", "span", "Ada")])
+    learner, batches = learning(corpus, network={"heads": ["passage_span", head]})
+    assert batches.has_label.tolist() == [[True, False]]
+    (batch,) = batches.load([batches.derivable])
+    for step in range(1, 11):
+        learner.step(batch, step)
+    expected = (head, ["0"]) if "unmasked" in head else ("passage_span", ["Ada"])
+    assert [(p.head, p.answer.spans) for p in predict_all(learner.network, batches)] == [expected]
+
+
+def test_sentences_end_at_full_stops_alone():
+    corpus = Corpus([asked("Mr. Usk won 5.1 points. Why? So", "number", "1"), asked("No.", "span")])
+    _, batches = learning(corpus)
+    (batch,) = batches.load([np.arange(2)])
+    assert batch.inputs["sentences"].sum(-1).tolist() == [[6, 2, 1], [2, 0, 0]]
+
+
 def test_the_counter_starts_near_a_typical_count():
     corpus = Corpus([asked("word " * 200, "number", "3")])
     learner, batches = learning(corpus, network={"heads": ["bilstm_count"]})
     assert 1 <= int(predict_all(learner.network, batches)[0].answer.spans[0]) <= 5
 
 
-@COUNTERS
+@HEAD_SETS
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])
 def test_awkward_questions_train_and_evaluate(network, precision):
     questions = [

@@ -11,14 +11,14 @@ from pipeline.training import hardware
 from pipeline.training.checkpoints import Checkpoints
 from pipeline.training.learner import Learner
 from pipeline.training.loop import BEST, Loop
-from tests.support import generated, learning
+from tests.support import TINY_BERT, generated, learning
 
 CORPUS = generated(6)  # three steps an epoch
 
 
-def train(folder, stop_at=None, run_id="run", fault=KeyboardInterrupt, **training):
+def train(folder, stop_at=None, run_id="run", fault=KeyboardInterrupt, network=None, **training):
     training = {"epochs": 3, "checkpoint_seconds": 0} | training
-    learner, batches = learning(CORPUS, training=training)
+    learner, batches = learning(CORPUS, training=training, network=network or {})
     checkpoints = Checkpoints(folder, run_id)
     loop = Loop(learner, checkpoints, "test", {})
     if start := checkpoints.latest():
@@ -57,6 +57,29 @@ def test_a_resumed_run_is_the_same_run(tmp_path, unbroken, monkeypatch):
     finished = train(tmp_path)
     assert finished.state["resumed_from_steps"] == [1, 3, 8]
     assert_same_run(finished, unbroken)
+
+
+def test_a_fine_tuned_encoder_resumes_exactly_in_its_schedule(tmp_path):
+    network = {"body": "finetuned", "pretrained": TINY_BERT, "hints": True}
+    recipe = {"network": network, "epochs": 2, "warmup_steps": 2, "decay": "linear"}
+    with pytest.raises(KeyboardInterrupt):
+        train(tmp_path / "broken", stop_at=5, **recipe)
+    finished = train(tmp_path / "broken", **recipe)
+    assert finished.state["resumed_from_steps"] == [4]
+    assert_same_run(finished, train(tmp_path / "whole", **recipe | {"checkpoint_seconds": 99}))
+
+
+@pytest.mark.parametrize(
+    ("schedule", "shares"),
+    [
+        ({}, [1] * 6),
+        ({"warmup_steps": 2}, [0.5, 1, 1, 1, 1, 1]),
+        ({"warmup_steps": 2, "decay": "linear"}, [0.5, 1, 1, 0.75, 0.5, 0.25]),
+    ],
+)
+def test_warm_up_and_decay(schedule, shares):
+    learner, _ = learning(CORPUS, training={"epochs": 2} | schedule)
+    assert [learner.pace(step) for step in range(1, 7)] == shares
 
 
 @pytest.mark.parametrize("damage", [lambda b: b[: len(b) // 2], lambda b: b[:-9] + b"x" + b[-8:]])
@@ -135,12 +158,15 @@ def test_an_epoch_has_each_labelled_question_once_in_a_new_order():
     assert sum(map(len, groups)) == 30
 
 
-@pytest.mark.parametrize("counter", ["count", "bilstm_count"])
+@pytest.mark.parametrize("counter", ["count", "bilstm_count", "sentence_count"])
 def test_a_step_off_the_cpu_never_reads_a_value_back(counter):
     """A meta tensor has no values, so whatever would wait for a GPU raises here."""
-    heads = ["passage_span", "question_span", "arithmetic", counter]
+    heads = ["passage_span", "question_span", "arithmetic", "expression", "multi_span", counter]
     learner, batches = learning(
-        CORPUS, device="meta", network={"heads": heads}, training={"precision": "fp32"}
+        CORPUS,
+        device="meta",
+        network={"heads": heads, "operands": 3},
+        training={"precision": "fp32"},
     )
     plan = batches.shuffled(4, 0, 1)
     loaded = list(batches.load(plan))  # through the prefetching thread

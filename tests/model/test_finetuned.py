@@ -1,0 +1,100 @@
+"""The fine-tuned body, with a WordPiece and two byte-level tokenizers."""
+
+import shutil
+
+import numpy as np
+import pytest
+import torch
+
+from pipeline.data.labels import examples_of
+from pipeline.data.questions import Corpus
+from pipeline.embeddings.pretrained import load_pretrained
+from pipeline.model import hints
+from pipeline.model.network import Network
+from pipeline.model.pairs import PairCollator
+from pipeline.training.batches import Batches
+from pipeline.training.inference import predict_all
+from tests.support import EXTENDED, PAPER, TINY_BERT, asked, generated, learning, material
+
+LONG = " ".join(f"Farrowgate's {n}-yard café" for n in range(40))
+
+
+def tuned(corpus, checkpoint=TINY_BERT, **training):
+    network = {"body": "finetuned", "pretrained": checkpoint, "hints": True}
+    return learning(corpus, network=network, training=training)
+
+
+def test_every_token_finds_its_pieces_across_windows(any_encoder):
+    tokenizer, _ = load_pretrained(any_encoder)
+    corpus = Corpus(
+        [asked("Short one", "span", "one"), asked(LONG, "number", "1", question="Who?")]
+    )
+    examples = examples_of(corpus, PAPER)
+    inputs = PairCollator(examples, (1000, 50), tokenizer, 64)(np.arange(2), False)
+    assert inputs["ids"].shape[0] > 5 and inputs["ids"].shape[1] == 64
+    whole = tokenizer.encode("How many?", "Short one")
+    real = inputs["piece_mask"][0]
+    assert inputs["ids"][0, real].tolist() == whole.ids
+    assert inputs["types"][0, real].tolist() == whole.type_ids
+    for side, text in (("passage", LONG), ("question", "Who?")):
+        alone = tokenizer.encode(text, add_special_tokens=False)
+        offsets = examples.tokens.offsets_of(corpus.texts.index(text))
+        expected = [[alone.ids[alone.char_to_token(at)] for at in (s, e - 1)] for s, e in offsets]
+        places = inputs[f"{side}_pieces"][1, inputs[f"{side}_mask"][1]]
+        assert inputs["ids"].ravel()[places].tolist() == expected
+    assert inputs["opening"].tolist() == [0, 1]
+
+
+def test_awkward_texts_train_and_do_not_depend_on_their_batch(any_encoder):
+    questions = [
+        asked("", "number", "0", question=""),
+        asked("A 🦦 ate \u200b 2 🐟", "span", "🦦", question="Who 🤔?"),
+        asked(LONG * 3, "number", "3", question="q̃zx" * 200),
+        asked("9" * 400 + " and 5", "number", "5"),
+    ]
+    learner, batches = tuned(Corpus(questions), any_encoder)
+    (together,) = batches.load([batches.derivable])
+    assert learner.step(together, 1).isfinite()
+    assert len(predict_all(learner.network, batches)) == len(together.rows) == 4
+    net = learner.network
+    alone = [net(batch.inputs, batch.labels) for batch in batches.load(together.rows[:, None])]
+    assert torch.allclose(net(together.inputs, together.labels), torch.cat(alone), atol=1e-4)
+
+
+def test_it_starts_from_the_checkpoint_and_each_part_has_its_own_rate():
+    rates = {"learning_rate": 0.01, "pretrained_learning_rate": 0.0001, "warmup_steps": 4}
+    learner, batches = tuned(generated(3), l2=0, **rates)
+    before = {name: weight.clone() for name, weight in learner.network.state_dict().items()}
+    published = load_pretrained(TINY_BERT)[1].state_dict()
+    inner = "encoder.layer.1.output.dense.weight"
+    assert torch.equal(before[f"body.encoder.{inner}"], published[inner])
+    learner.step(next(batches.load([batches.derivable])), 1)
+    moved = {n: (w - before[n]).abs().max() for n, w in learner.network.state_dict().items()}
+    # Adam's first step is as long as its rate.
+    assert moved[f"body.encoder.{inner}"] == pytest.approx(0.0001 / 4, rel=0.02)
+    assert moved["body.hints"] == pytest.approx(0.01 / 4, rel=0.02)
+    still = [name for name, step in moved.items() if step == 0 and "bias" not in name]
+    assert still == ["body.encoder.embeddings.word_embeddings.weight"]
+
+
+def test_a_trained_network_needs_no_checkpoint(any_encoder, tmp_path):
+    tokenizer, model = load_pretrained(any_encoder)
+    model.save_pretrained(tmp_path / "mine")
+    tokenizer.save(str(tmp_path / "mine/tokenizer.json"))
+    corpus = generated(3)
+    learner, batches = tuned(corpus, str(tmp_path / "mine"))
+    shutil.rmtree(tmp_path / "mine")
+    again = Network(learner.network.settings, learner.network.facts)
+    again.load_state_dict(learner.network.state_dict())
+    fresh = Batches(material(corpus), again, (200, 50))
+    assert predict_all(again, fresh) == predict_all(learner.network, batches)
+
+
+def test_hints():
+    found = hints.shared(np.array([1, 2, 3, 1, 4]), np.array([1, 2, 4]))
+    assert found.T.tolist() == [[1, 1, 0, 1, 1], [0.5, 1, 0, 0.5, 1], [1, 1, 0, 0, 0]]
+    text = "In 1990 a 40-yard run, 7 yards, 12 yards and 5 men; in 1985 none"
+    (numbers,) = examples_of(Corpus([asked(text, "number", "1")]), EXTENDED).numbers
+    rank, largest, smallest = hints.magnitudes(text, numbers).T[2:5].tolist()
+    assert rank == [1, 1, -1, 0, 0, -1]
+    assert (largest, smallest) == ([1, 1, 0, 0, 0, 0], [0, 0, 1, 0, 0, 1])
