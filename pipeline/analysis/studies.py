@@ -80,8 +80,9 @@ class StudyReport:
         notes = ["Ours, and in brackets the paper's.", *profile_note(self.project.profile)]
         if self.reference:
             metrics = self.reference.metrics
+            kind = "set-aside" if metrics["parameters"]["data"].get("aside") else "held-out"
             notes.append(
-                f"Scored on {metrics['questions']:,} held-out questions, where always giving the "
+                f"Scored on {metrics['questions']:,} {kind} questions, where always giving the "
                 f"commonest answer has {metrics['commonest_answer_f1']:.2f} F1."
             )
         if self.study.test_column and not (self.present and all(r.tests for r in self.present)):

@@ -26,7 +26,7 @@ def shared(own: np.ndarray, other: np.ndarray) -> np.ndarray:
     and whether the other has it beside the same neighbour."""
     same = own[:, None] == other
     found = same.any(1)
-    rarity = found / ((own[:, None] == own).sum(1) * same.sum(1)).clip(min=1)
+    rarity = found / (np.bincount(own)[own] * same.sum(1)).clip(min=1)
     pairs = (same[:-1, :-1] & same[1:, 1:]).any(1)
     in_pair = np.zeros_like(found)
     in_pair[:-1] |= pairs

@@ -42,12 +42,11 @@ class PairCollator:
         self.examples, self.tokenizer, self.stems = examples, tokenizer, hints.stems(tokenizer)
         probe = tokenizer.encode("a", "a")
         first, second = probe.sequence_ids.index(0), probe.sequence_ids.index(1)
+        ids, marks = np.array(probe.ids), np.array([text is None for text in probe.sequence_ids])
         self.prefix, self.middle, self.suffix = (
-            np.array(ids, dtype=np.int64)
-            for ids in (probe.ids[:first], probe.ids[first + 1 : second], probe.ids[second + 1 :])
+            ids[part][marks[part]] for part in np.split(np.arange(len(ids)), [first, second])
         )
-        self.passage_type = probe.type_ids[second]
-        self.room = positions - len(probe.ids) + 2
+        self.passage_type, self.room = probe.type_ids[second], positions - int(marks.sum())
         corpus = examples.corpus
         self.passages = {t: self._passage(t, limits[0]) for t in set(corpus.passage_of.tolist())}
         self.questions = {t: self._question(t, limits[1]) for t in set(corpus.query_of.tolist())}

@@ -52,7 +52,7 @@ def test_awkward_texts_train_and_do_not_depend_on_their_batch(any_encoder):
         asked(LONG * 3, "number", "3", question="q̃zx" * 200),
         asked("9" * 400 + " and 5", "number", "5"),
     ]
-    learner, batches = tuned(Corpus(questions), any_encoder)
+    learner, batches = tuned(Corpus(questions), any_encoder, precision="bf16")
     (together,) = batches.load([batches.derivable])
     assert learner.step(together, 1).isfinite()
     assert len(predict_all(learner.network, batches)) == len(together.rows) == 4
