@@ -14,7 +14,7 @@ from pipeline.data.labels import check_names
 from pipeline.data.settings import DataSettings, NumberSettings, Source
 from pipeline.embeddings import NO_ENCODER
 from pipeline.embeddings.settings import VectorSettings
-from pipeline.resolution import Further, Layer, ModelEntry, Overrides, resolve
+from pipeline.resolution import Further, Layer, ModelEntry, Overrides, model_entry, resolve
 from pipeline.training.config import Parameters
 
 
@@ -63,24 +63,31 @@ class Project(Settings):
             ):
                 raise UserError(f"profile {project.profile!r} gives no checkpoint for {role!r}")
         further = project.further
-        for name in {*project.models} & {*further.models} | {*project.encoders} & {
-            *further.encoders
-        }:
-            raise UserError(f"{PARAMS}: {name!r} is listed under `further` and outside it")
-        for name, entry in project.every_model.items():
-            if entry.encoder not in (known := [*project.encoders, *further.encoders]):
-                raise unknown("encoder role", entry.encoder, known)
-            if entry.encoder in further.encoders and name not in further.models:
-                raise UserError(
-                    f"{PARAMS}: {name!r} reads {entry.encoder!r}, so put it in further.models"
-                )
-            for each in project.profiles:
-                resolve(params, name, each)
-        for study in project.studies.values():
-            project.runs(study.models)
+        for own, other in ((project.models, further.models), (project.encoders, further.encoders)):
+            if twice := sorted({*own} & {*other}):
+                raise UserError(f"{PARAMS}: {twice[0]!r} is listed under `further` and outside it")
+        # Further models only where a study uses them, so that removing their base breaks nothing.
+        project.check([*project.models, *project._in_studies])
         for each_profile in project.profiles.values():
             project.runs(each_profile.overrides.models)
         return project
+
+    def check(self, models: Iterable[str]) -> None:
+        """Raises unless these models could run, on every profile."""
+        for name in dict.fromkeys(models):
+            encoder = model_entry(self._params, name).encoder
+            if encoder not in (known := [*self.encoders, *self.further.encoders]):
+                raise unknown("encoder role", encoder, known)
+            if encoder in self.further.encoders and name in self.models:
+                raise UserError(
+                    f"{PARAMS}: {name!r} reads {encoder!r}, so put it in further.models"
+                )
+            for profile in self.profiles:
+                resolve(self._params, name, profile)
+
+    @property
+    def _in_studies(self) -> list[str]:
+        return [model for study in self.studies.values() for model in study.models]
 
     @property
     def layout(self) -> Layout:
@@ -102,9 +109,14 @@ class Project(Settings):
         return self.every_model[model].title or model
 
     def studies_with_strays(self) -> dict[str, Study]:
-        """Models in no study make one of their own, against the first model."""
-        listed = {model for study in self.studies.values() for model in study.models}
-        strays = [model for model in self.every_model if model not in listed]
+        """Models in no study make one of their own, against the first model. A further model
+        joins it once it has been run."""
+        published = [
+            model
+            for model in self.further.models
+            if any(self.layout.published(run).exists() for run in self.runs([model]))
+        ]
+        strays = [model for model in [*self.models, *published] if model not in self._in_studies]
         if not strays:
             return self.studies
         models = list(dict.fromkeys([next(iter(self.models)), *strays]))

@@ -47,6 +47,17 @@ def test_every_switch_is_off_for_the_papers_models():
             assert optional and all(getattr(group, key) == switches[key] for key in optional)
 
 
+def test_a_further_model_is_in_nobodys_way_until_it_is_used(in_tmp):
+    values = params()
+    del values["models"]["simple_ne"], values["studies"]["table1"], values["studies"]["beyond"]
+    project = Project.of(values)
+    assert "best" not in project.studies_with_strays()["_other"].models
+    project.layout.published("best-13").mkdir(parents=True)
+    assert "best" in project.studies_with_strays()["_other"].models
+    with pytest.raises(UserError, match="unknown model 'simple_ne'"):
+        project.check(["best"])
+
+
 def test_tuning_is_small_on_passages_set_aside():
     small, tuning = (params()["profiles"][name] for name in ("small", "tuning"))
     assert tuning == small | {"data": small["data"] | {"aside": True}}

@@ -49,7 +49,7 @@ def run(
         if study and study not in project.studies:
             raise unknown("study", study, project.studies)
         chosen = [*(models or []), *(project.studies[study].models if study else [])]
-        project.runs(chosen)
+        project.check(chosen)
         draft.pin_sources()
         cluster = connect(ray) if ray else None
         draft.save()
