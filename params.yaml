@@ -251,8 +251,8 @@ profiles:
       training: {epochs: 10}
       models:
         finetuned:
-          network: {pretrained: cross-encoder/ms-marco-MiniLM-L6-v2}
-          training: {epochs: 3, batch_size: 8, pretrained_learning_rate: 0.0001, warmup_steps: 100}
+          network: {pretrained: deepset/tinyroberta-squad2}
+          training: {epochs: 3, batch_size: 8, pretrained_learning_rate: 5.0e-05, warmup_steps: 100}
   # As small, but it scores passages set aside from the training part: choose settings here.
   tuning:
     data: {split: by_passage, aside: true, source: null, sha256: null}
@@ -263,8 +263,8 @@ profiles:
       training: {epochs: 10}
       models:
         finetuned:
-          network: {pretrained: cross-encoder/ms-marco-MiniLM-L6-v2}
-          training: {epochs: 3, batch_size: 8, pretrained_learning_rate: 0.0001, warmup_steps: 100}
+          network: {pretrained: deepset/tinyroberta-squad2}
+          training: {epochs: 3, batch_size: 8, pretrained_learning_rate: 5.0e-05, warmup_steps: 100}
   paper:
     data: {split: official, source: null, sha256: null}
     test: {source: null, sha256: null}
