@@ -175,15 +175,15 @@ further:
         constants: [1, 100]
         operands: 3
         hints: true
-    two_blocks:
+    second_block:
       title: Two modelling blocks
       base: simple_baseline
       numbers: naqanet
       encoder: none
       network: {modelling_blocks: 2}
-    two_blocks_bert:
+    second_block_bert:
       title: Two modelling blocks + BERT
-      base: two_blocks
+      base: second_block
       numbers: naqanet
       encoder: bert
     kept_hyphens:
@@ -218,9 +218,9 @@ studies:
   controls:
     title: Controls for Table 1
     baseline: simple_baseline
-    models: [simple_baseline, simple_bert, two_blocks, two_blocks_bert, kept_hyphens, simple_bilstm, bilstm_unmasked]
-    factors: {Second block: two_blocks, BERT: simple_bert}
-    both: two_blocks_bert
+    models: [simple_baseline, simple_bert, second_block, second_block_bert, kept_hyphens, simple_bilstm, bilstm_unmasked]
+    factors: {Second block: second_block, BERT: simple_bert}
+    both: second_block_bert
 
 # Hidden-test scores that a leaderboard returned, as `<run_id>: {em: ..., f1: ...}`.
 leaderboard: {}

@@ -1,6 +1,8 @@
+import re
 import shutil
 
 import pytest
+from ruamel.yaml import YAML
 
 from pipeline.core.errors import UserError
 from pipeline.core.params_file import load_params
@@ -56,6 +58,14 @@ def test_a_further_model_is_in_nobodys_way_until_it_is_used(in_tmp):
     assert "best" in project.studies_with_strays()["_other"].models
     with pytest.raises(UserError, match="unknown model 'simple_ne'"):
         project.check(["best"])
+
+
+@pytest.mark.parametrize("page", ["parameters.md", "adding-a-head.md"])
+def test_the_names_that_the_manual_adds_are_free(page):
+    text, project = (ROOT / "docs" / page).read_text(), Project.of(params())
+    added = [YAML(typ="safe").load(block) for block in re.findall(r"```yaml(.*?)```", text, re.S)]
+    names = {name for block in added for entries in block.values() for name in entries}
+    assert names and names.isdisjoint([*project.every_model, *project.studies])
 
 
 def test_tuning_is_small_on_passages_set_aside():
