@@ -248,17 +248,11 @@ profiles:
     vectors: {kind: encoder}
     encoders: {none: null, bert: google-bert/bert-base-uncased}
     overrides:
-      # On a CPU, bf16 slows the narrow QANet layers and speeds up a fine-tuned encoder.
-      training: {epochs: 10, precision: fp32}
+      training: {epochs: 10}
       models:
         finetuned:
           network: {pretrained: deepset/tinyroberta-squad2}
-          training:
-            epochs: 3
-            batch_size: 8
-            pretrained_learning_rate: 5.0e-05
-            warmup_steps: 100
-            precision: auto
+          training: {epochs: 3, batch_size: 8, pretrained_learning_rate: 5.0e-05, warmup_steps: 100}
   # As small, but it scores passages set aside from the training part: choose settings here.
   tuning:
     data: {split: by_passage, aside: true, source: null, sha256: null}
@@ -266,16 +260,11 @@ profiles:
     vectors: {kind: encoder}
     encoders: {none: null, bert: google-bert/bert-base-uncased}
     overrides:
-      training: {epochs: 10, precision: fp32}
+      training: {epochs: 10}
       models:
         finetuned:
           network: {pretrained: deepset/tinyroberta-squad2}
-          training:
-            epochs: 3
-            batch_size: 8
-            pretrained_learning_rate: 5.0e-05
-            warmup_steps: 100
-            precision: auto
+          training: {epochs: 3, batch_size: 8, pretrained_learning_rate: 5.0e-05, warmup_steps: 100}
   paper:
     data: {split: official, source: null, sha256: null}
     test: {source: null, sha256: null}
