@@ -29,6 +29,7 @@ def params():
 def recipe(model="simple_ne", **groups):
     """The demo's parameters, narrower still."""
     values = params()
+    values["defaults"]["training"]["precision"] = "fp32"  # `auto` would depend on the CPU
     overrides = values["profiles"]["demo"]["overrides"]
     overrides["network"] |= {"hidden": 16, "character_min_count": 5}
     for group, changes in groups.items():

@@ -117,7 +117,7 @@ class Workspace:
             params["models"]["naqanet"]["network"] = {"modelling_blocks": 2}
             params["studies"] = {"table1": {"baseline": MODELS[0], "models": list(MODELS)}}
             params["models"]["naqanet"]["training"] = {"epochs": 4}
-            params["defaults"]["training"]["epochs"] = 3
+            params["defaults"]["training"] |= {"epochs": 3, "precision": "fp32"}
             del params["further"], params["numbers"]["hyphens"], params["numbers"]["extended"]
             for profile in params["profiles"].values():
                 profile["overrides"].pop("models", None)

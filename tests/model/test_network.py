@@ -138,7 +138,8 @@ def test_each_head_can_overfit_a_few_questions(head):
         network |= FURTHER | {"heads": FURTHER["heads"][:-1]}
     corpus = Corpus.of(FEW[head])
     decay = "linear" if head == "sentence_count" else "none"  # or its sum circles the answer
-    training = {"learning_rate": 0.004, "epochs": 150, "decay": decay}
+    rate = 0.001 if head == "question_span" else 0.004  # faster, and half of the seeds stall
+    training = {"learning_rate": rate, "epochs": 150, "decay": decay}
     learner, batches = learning(corpus, network=network, training=training)
     (batch,) = batches.load([batches.derivable])
     for step in range(1, 151):
