@@ -102,6 +102,7 @@ def test_experiments_reach_the_same_mlflow_database(workspace):
     assert {run.info.status for run in runs} == {"FINISHED"}
 
 
+@pytest.mark.slow
 def test_a_second_clone_pulls_and_trains_nothing(workspace, tmp_path):
     workspace.run("dvc", "remote", "add", "--default", "store", tmp_path / "remote")
     workspace.run("git", "commit", "-am", "Add a remote")
