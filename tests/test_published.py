@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from collections import defaultdict
 
 import pytest
 
@@ -31,6 +32,22 @@ def tables(folder):
 def test_the_records_give_the_committed_tables(project):
     write_report(project)
     assert tables(project.layout.reports) == tables(PUBLISHED)
+
+
+def figures_by_row(page):
+    rows = re.findall(r"^\| (.+?) +\|(.*)$", page.read_text(), re.M)
+    return [(title, set(re.findall(r"[+−]?\d+\.\d\d", rest))) for title, rest in rows]
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/results.md"])
+def test_a_quoted_row_has_the_published_figures(page):
+    published = defaultdict(set)
+    for table in PUBLISHED.rglob("*.md"):
+        for title, figures in figures_by_row(table):
+            published[title] |= figures
+    quoted = [row for row in figures_by_row(ROOT / page) if row[1] and row[0] in published]
+    assert quoted
+    assert not [(title, figures) for title, figures in quoted if figures - published[title]]
 
 
 @pytest.mark.parametrize("run", RUNS, ids=lambda run: run.name)
