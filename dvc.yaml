@@ -101,7 +101,7 @@ stages:
         pipeline/data/tokens.py, pipeline/embeddings/__init__.py, pipeline/embeddings/cache.py,
         pipeline/embeddings/pretrained.py, pipeline/embeddings/settings.py,
         pipeline/embeddings/vectors.py, pipeline/embeddings/windows.py, pipeline/heads,
-        pipeline/model, pipeline/resolution.py, pipeline/scoring.py, pipeline/slices.py,
+        pipeline/model, pipeline/config, pipeline/scoring, pipeline/identity,
         pipeline/training, stages/__init__.py, stages/_stage.py, stages/configure.py,
         ]
       outs:
@@ -117,7 +117,7 @@ stages:
       pipeline/__init__.py, pipeline/core, pipeline/data/__init__.py, pipeline/data/examples.py,
       pipeline/data/questions.py, pipeline/data/tokens.py, pipeline/embeddings/__init__.py,
       pipeline/embeddings/cache.py, pipeline/embeddings/vectors.py, pipeline/model,
-      pipeline/scoring.py, pipeline/slices.py, pipeline/tracking/__init__.py,
+      pipeline/scoring, pipeline/identity, pipeline/tracking/__init__.py,
       pipeline/tracking/live.py, pipeline/training, stages/__init__.py, stages/_stage.py,
       stages/train.py,
       ]
@@ -138,8 +138,8 @@ stages:
       "data/${profile}/models/${key}",
       pipeline/__init__.py, pipeline/core, pipeline/data, pipeline/embeddings,
       pipeline/evaluation/__init__.py, pipeline/evaluation/evaluate.py,
-      pipeline/evaluation/predictor.py, pipeline/model, pipeline/records.py, pipeline/scoring.py,
-      pipeline/slices.py, pipeline/tracking, pipeline/training, stages/__init__.py,
+      pipeline/inference, pipeline/model, pipeline/records, pipeline/scoring,
+      pipeline/identity, pipeline/tracking, pipeline/training, stages/__init__.py,
       stages/_stage.py, stages/evaluate.py,
       ]
     outs:
@@ -155,8 +155,8 @@ stages:
     deps: [
       "data/${profile}/records",
       pipeline/__init__.py, pipeline/analysis, pipeline/core, pipeline/data, pipeline/embeddings,
-      pipeline/model, pipeline/project.py, pipeline/records.py, pipeline/resolution.py,
-      pipeline/scoring.py, pipeline/slices.py, pipeline/tracking, pipeline/training,
+      pipeline/model, pipeline/config, pipeline/records,
+      pipeline/scoring, pipeline/identity, pipeline/tracking, pipeline/training,
       stages/__init__.py, stages/_stage.py, stages/report.py,
       ]
     # Git keeps this, not DVC. It stands for all that the stage writes.

@@ -130,23 +130,27 @@ def copy_weights(network: Any, theirs: dict[str, torch.Tensor], word_width: int)
 def compare(model: str, data: Path, exported: dict[str, Any]) -> bool:
     import numpy as np
 
-    from pipeline.core.params_file import load_params
+    from pipeline.config.params_file import load_params
+    from pipeline.config.resolution import resolve
     from pipeline.data.labels import examples_of
     from pipeline.data.reader import read_drop
     from pipeline.data.settings import NumberSettings
     from pipeline.embeddings.vectors import WordVectors
-    from pipeline.model.interface import Material
+    from pipeline.model.interface import QuestionSet
     from pipeline.model.network import Network
-    from pipeline.resolution import resolve
     from pipeline.training.batches import Batches
 
     parameters = resolve(load_params(Path(__file__).parents[1] / "params.yaml"), model, "paper")
     table = exported["weights"]["_text_field_embedder.token_embedder_tokens.weight"].numpy()
-    facts = {"characters": exported["characters"], "word_width": table.shape[1], "context_width": 0}
-    network = Network(parameters.network, facts).eval()
+    data_shape = {
+        "characters": exported["characters"],
+        "word_width": table.shape[1],
+        "context_width": 0,
+    }
+    network = Network(parameters.network, data_shape).eval()
     copy_weights(network, exported["weights"], table.shape[1])
     examples = examples_of(read_drop(data), NumberSettings(**parameters.numbers))
-    batches = Batches(Material(examples, WordVectors(table, exported["words"])), network, LIMITS)
+    batches = Batches(QuestionSet(examples, WordVectors(table, exported["words"])), network, LIMITS)
     losses: dict[str, float] = {}
     # Ours runs padded, so this also shows that padding changes nothing.
     for batch in batches.load(np.array_split(batches.derivable, 1 + len(batches.derivable) // 8)):

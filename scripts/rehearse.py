@@ -20,7 +20,7 @@ from typing import Any
 
 import psutil
 
-from pipeline.orchestration.edits import draft_of
+from pipeline.config.edits import draft_of
 from pipeline.orchestration.workspace import create_workspace
 
 MODEL, STEPS = "simple_ne_bert", 300

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from pipeline.config.params_file import checkpoint, load_params, lookup, section
 from pipeline.core.errors import plain_failures
 from pipeline.core.layout import Layout
-from pipeline.core.params_file import checkpoint, load_params, lookup, section
 from pipeline.core.processes import exit_with_parent
 from pipeline.core.schema import Schema
 

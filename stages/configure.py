@@ -1,9 +1,9 @@
 """Resolves a model's parameters and fingerprints its inputs: all that its training depends on."""
 
+from pipeline.config.resolution import model_entry, resolve
 from pipeline.core.schema import validate
 from pipeline.core.storage import manifest, write_json
-from pipeline.resolution import model_entry, resolve
-from pipeline.training.config import Input, RunConfig, code_fingerprint
+from pipeline.identity.run_config import Input, RunConfig, code_fingerprint
 from stages._stage import Stage, launch
 
 

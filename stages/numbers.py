@@ -1,8 +1,8 @@
 """Finds the numbers and the labels, and counts both."""
 
-from pipeline.core.params_file import section
+from pipeline.config.params_file import section
 from pipeline.core.storage import seal, write_json
-from pipeline.data.labels import census, check_names, label
+from pipeline.data.labels import check_names, count_labels, label
 from pipeline.data.questions import PARTS, Corpus
 from pipeline.data.settings import NumberSettings
 from pipeline.data.tokens import Tokens
@@ -18,7 +18,7 @@ def main(stage: Stage) -> None:
         tokens = Tokens.load(stage.layout.data("tokens", settings.tokens, part))
         examples = label(corpus, tokens, settings)
         examples.save_labels(folder / part)
-        counts[part] = census(examples)
+        counts[part] = count_labels(examples)
         print(f"{part}:", ", ".join(f"{count:,} {name}" for name, count in counts[part].items()))
     seal(folder)
     write_json(stage.layout.data("metrics", "numbers", f"{stage.item}.json"), counts)

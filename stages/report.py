@@ -1,7 +1,7 @@
 """Publishes the run records, and writes the tables, figures and report page from them."""
 
 from pipeline.analysis.report import write_report
-from pipeline.project import Project
+from pipeline.config.project import Project
 from pipeline.records import Record, publish
 from pipeline.tracking.sync import sync_records
 from stages._stage import Stage, launch

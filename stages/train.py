@@ -3,10 +3,10 @@
 import pandas as pd
 
 from pipeline.core.storage import write_atomically
+from pipeline.identity.run_config import RunConfig
+from pipeline.inference.saved_model import save_model
 from pipeline.tracking.live import followed
-from pipeline.training.config import RunConfig
 from pipeline.training.job import train
-from pipeline.training.saved_model import save_model
 from stages._stage import Stage, launch
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pipeline.records import write_record
-from pipeline.slices import by_group, summarize
+from pipeline.scoring.summary import by_group, summarize
 from tests.support import asked
 
 KINDS = ["number", "number", "date", "span"] * 50

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.core.params_file import load_params
+from pipeline.config.params_file import load_params
+from pipeline.config.resolution import resolve
 from pipeline.data.generator import generate
 from pipeline.data.labels import examples_of
 from pipeline.data.questions import Answer, Corpus, Question
 from pipeline.data.reader import from_passages
 from pipeline.data.settings import GeneratorSettings, NumberSettings
-from pipeline.resolution import resolve
 
 ROOT = Path(__file__).parents[1]
 TINY_BERT = "google/bert_uncased_L-2_H-128_A-2"
@@ -59,11 +59,11 @@ def spelled(value):
     return "-".join(filter(None, parts))
 
 
-def material(corpus, numbers=PAPER):
+def question_set(corpus, numbers=PAPER):
     from pipeline.embeddings.vectors import WordVectors
-    from pipeline.model.interface import Material
+    from pipeline.model.interface import QuestionSet
 
-    return Material(examples_of(corpus, numbers), WordVectors(np.empty((0, 24))))
+    return QuestionSet(examples_of(corpus, numbers), WordVectors(np.empty((0, 24))))
 
 
 def learning(corpus, seed=0, device="cpu", **groups):
@@ -71,7 +71,7 @@ def learning(corpus, seed=0, device="cpu", **groups):
 
     from pipeline.training.job import start_learning
 
-    return start_learning(recipe(**groups), material(corpus), seed, torch.device(device))
+    return start_learning(recipe(**groups), question_set(corpus), seed, torch.device(device))
 
 
 def write(path, value):

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from pipeline.core.imports import import_closure
-from pipeline.training.config import training_code
+from pipeline.identity.imports import import_closure
+from pipeline.identity.run_config import training_code
 from tests.support import ROOT, recipe
 
 ROOT_STAGES, FURTHER_STAGES = (
@@ -62,7 +62,7 @@ def test_imports_inside_functions_and_relative_ones_count(tmp_path):
 @pytest.mark.parametrize(
     ("modules", "absent"),
     [
-        ("pipeline.analysis.report, pipeline.analysis.examples_page", "torch"),
+        ("pipeline.analysis.report, pipeline.analysis.render.examples_page", "torch"),
         ("pipeline.training.job", "dvc mlflow"),
     ],
 )

@@ -4,11 +4,11 @@ import shutil
 import pytest
 from ruamel.yaml import YAML
 
+from pipeline.config.edits import draft_of
+from pipeline.config.params_file import load_params
+from pipeline.config.project import Project
+from pipeline.config.resolution import resolve
 from pipeline.core.errors import UserError
-from pipeline.core.params_file import load_params
-from pipeline.orchestration.edits import draft_of
-from pipeline.project import Project
-from pipeline.resolution import resolve
 from tests.support import ROOT, drop_json, params, write
 
 

@@ -8,8 +8,8 @@ import pytest
 
 from pipeline.analysis.report import write_report
 from pipeline.analysis.results import load_result
+from pipeline.config.project import Project
 from pipeline.data.splits import load_parts
-from pipeline.project import Project
 from pipeline.records import Record
 from tests.support import ROOT, params
 

@@ -8,11 +8,11 @@ import torch
 from dvc.repo import Repo
 
 from pipeline.analysis.results import load_result
-from pipeline.core.params_file import load_params
+from pipeline.config.params_file import load_params
+from pipeline.config.project import Project
 from pipeline.data.settings import DataSettings
 from pipeline.data.splits import load_parts
-from pipeline.evaluation.predictor import Predictor, leaderboard
-from pipeline.project import Project
+from pipeline.inference.predictor import Predictor, leaderboard
 from pipeline.training.checkpoints import Checkpoints
 from pipeline.training.learner import Learner
 from pipeline.training.loop import Loop

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from pipeline.data.questions import NO_ANSWER, Answer
 from pipeline.scoring import match, score_answer
-from pipeline.slices import summarize
+from pipeline.scoring.summary import summarize
 from tests.support import asked
 
 

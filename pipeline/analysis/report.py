@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from pipeline.analysis.claims import claims_table
-from pipeline.analysis.figures import draw
-from pipeline.analysis.pages import render
+from pipeline.analysis.render.figures import draw
+from pipeline.analysis.render.pages import render
+from pipeline.analysis.render.table import Table
 from pipeline.analysis.results import load_result
+from pipeline.analysis.stats.claims import claims_table
 from pipeline.analysis.studies import StudyReport, profile_note
-from pipeline.analysis.table import Table
+from pipeline.config.project import Project
 from pipeline.core.storage import write_atomically
-from pipeline.project import Project
 
 
 def _in_every_form(stem: str, table: Table) -> dict[str, bytes | str]:

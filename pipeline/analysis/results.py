@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pipeline.config.project import Project
 from pipeline.core.errors import UserError
-from pipeline.project import Project
 from pipeline.records import Record, flatten
-from pipeline.slices import in_slice
+from pipeline.scoring.summary import in_slice
 
 # These say how a run was carried out, not what was run.
 _INCIDENTAL = ("training.precision", "training.checkpoint_seconds")

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from pipeline.analysis import comparison
-from pipeline.analysis.paper import paper_score
+from pipeline.analysis.render.table import Beside, Cell, Table
 from pipeline.analysis.results import Result
-from pipeline.analysis.settings import Study
-from pipeline.analysis.table import Beside, Cell, Table
-from pipeline.project import Project
-from pipeline.slices import SLICES
+from pipeline.analysis.stats import comparison
+from pipeline.analysis.stats.paper import paper_score
+from pipeline.config.project import Project
+from pipeline.config.studies import Study
+from pipeline.scoring.summary import SLICES
 
 NOT_RUN, OTHER_QUESTIONS = "not run", "other questions"
 _GAINS = {

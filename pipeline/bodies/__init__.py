@@ -1,1 +1,1 @@
-"""One module for each body; the module's name is the body's name in params.yaml."""
+"""One package or file for each body; its name is the body's name in params.yaml."""

@@ -11,7 +11,7 @@ from pipeline.cli.launch import find_workspace
 from pipeline.core.errors import UserError
 
 if TYPE_CHECKING:
-    from pipeline.project import Project
+    from pipeline.config.project import Project
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 ProfileName = Annotated[
@@ -31,8 +31,8 @@ def enter_workspace() -> None:
 
 
 def open_project(profile: str | None) -> "Project":
-    from pipeline.core.params_file import load_params
-    from pipeline.project import Project
+    from pipeline.config.params_file import load_params
+    from pipeline.config.project import Project
 
     enter_workspace()
     return Project.of(load_params(), profile)
@@ -40,9 +40,9 @@ def open_project(profile: str | None) -> "Project":
 
 def paper_project() -> "Project":
     """Outside a workspace, with the parameters that a new one would have."""
-    from pipeline.core.params_file import load_params
+    from pipeline.config.params_file import load_params
+    from pipeline.config.project import Project
     from pipeline.orchestration.workspace import template
-    from pipeline.project import Project
 
     workspace = find_workspace()
     path = workspace / "params.yaml" if workspace else template("params.yaml")

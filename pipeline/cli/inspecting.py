@@ -32,7 +32,7 @@ def predict(
         raise UserError("give either DATA and --out, or --passage and --question")
     from pipeline.core.storage import write_json
     from pipeline.data.reader import read_drop
-    from pipeline.evaluation import predictor
+    from pipeline.inference import predictor
 
     if data and out:
         out = out.resolve()
@@ -73,7 +73,7 @@ def score(
     """Official EM and F1, in percent."""
     from pipeline.data.predictions import read_predictions
     from pipeline.data.reader import read_drop
-    from pipeline.slices import score_all, summarize
+    from pipeline.scoring.summary import score_all, summarize
 
     questions, answers = read_drop(gold).questions, read_predictions(predictions)
     given = [answers.get(question.query_id) for question in questions]

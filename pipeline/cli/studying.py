@@ -36,8 +36,8 @@ def run(
     ] = None,
 ) -> None:
     """Write the options to params.yaml, run what is out of date, and report."""
+    from pipeline.config.edits import draft_of
     from pipeline.orchestration.cluster import connect
-    from pipeline.orchestration.edits import draft_of
     from pipeline.orchestration.stage_runner import exclusive_run
     from pipeline.orchestration.study import run_models
 
@@ -84,10 +84,10 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """B minus A, with 95% intervals and the parameters that differ."""
-    from pipeline.analysis import comparison
-    from pipeline.analysis.examples_page import write_examples
+    from pipeline.analysis.render.examples_page import write_examples
+    from pipeline.analysis.render.table import show
     from pipeline.analysis.results import require_result
-    from pipeline.analysis.table import show
+    from pipeline.analysis.stats import comparison
 
     project = open_project(profile)
     first, second = require_result(project, a), require_result(project, b)

@@ -142,7 +142,7 @@ def check_names(settings: NumberSettings) -> None:
         raise unknown("extractor", settings.extractor, EXTRACTORS)
 
 
-def census(examples: Examples) -> dict[str, int]:
+def count_labels(examples: Examples) -> dict[str, int]:
     """In whole passages, each counted once, and with the paper's counts of 0 to 9."""
     derivable = [
         any(found[:3]) or found.whole_number in range(10) for found in examples.derivations

@@ -1,1 +1,1 @@
-"""Using a trained model: run records and predictions."""
+"""Measuring a model: its run record, its labels and its speed."""

@@ -19,9 +19,9 @@ from pipeline.embeddings.cache import PieceCache
 from pipeline.embeddings.encoder import FrozenEncoder
 from pipeline.embeddings.glove import WIDTH
 from pipeline.embeddings.vectors import WordVectors
-from pipeline.model.interface import Material
+from pipeline.identity.run_config import Parameters
+from pipeline.model.interface import QuestionSet
 from pipeline.training import hardware
-from pipeline.training.config import Parameters
 from pipeline.training.job import start_learning
 
 _WARM_UP_STEPS = 3
@@ -54,8 +54,8 @@ def measure_speed(corpus: Corpus, parameters: Parameters, steps: int) -> dict[st
             pieces = PieceCache.load(folder)
         examples = examples_of(corpus, NumberSettings(**parameters.numbers))
         # Every word gets its fixed random vector: the values do not affect the speed.
-        material = Material(examples, WordVectors(np.empty((0, WIDTH))), pieces)
-        learner, batches = start_learning(parameters, material, 0, device)
+        question_set = QuestionSet(examples, WordVectors(np.empty((0, WIDTH))), pieces)
+        learner, batches = start_learning(parameters, question_set, 0, device)
         epoch = batches.shuffled(parameters.training.batch_size, 0, 1)
         # Batches from across the range of lengths, so that a few of them stand for the epoch.
         by_length = np.argsort([batches.lengths[rows].max() for rows in epoch], kind="stable")

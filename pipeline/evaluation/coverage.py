@@ -2,18 +2,18 @@
 
 from typing import Any
 
-from pipeline.data.labels import census, examples_of
+from pipeline.data.labels import count_labels, examples_of
 from pipeline.data.questions import Corpus
 from pipeline.data.settings import NumberSettings
+from pipeline.identity.run_config import Parameters
 from pipeline.training.batches import Labelled
-from pipeline.training.config import Parameters
 
 
 def measure_coverage(corpus: Corpus, parameters: Parameters) -> dict[str, Any]:
     examples = examples_of(corpus, NumberSettings(**parameters.numbers))
     labelled = Labelled(examples, parameters.network, parameters.limits.of("dev"))
     by_head = labelled.has_label.sum(axis=0).tolist()
-    return census(examples) | {
+    return count_labels(examples) | {
         "derivable": len(labelled.derivable),
         # DROP's dev set repeats one id, so a count keyed by id is one lower.
         "derivable_ids": len({corpus.questions[row].query_id for row in labelled.derivable}),

@@ -11,22 +11,22 @@ import numpy as np
 from pipeline.core.storage import write_atomically, write_json
 from pipeline.data.questions import Question
 from pipeline.data.reader import read_drop
-from pipeline.evaluation.predictor import Predictor, leaderboard, working
+from pipeline.inference.predictor import Predictor, leaderboard, working
+from pipeline.inference.saved_model import load_model
 from pipeline.records import passage_key, write_record
-from pipeline.slices import by_group, score_all, summarize
+from pipeline.scoring.summary import by_group, score_all, summarize
+from pipeline.training.answering import predict_all
 from pipeline.training.batches import Batches
 from pipeline.training.hardware import prepare_device
-from pipeline.training.inference import predict_all
-from pipeline.training.job import load_material
-from pipeline.training.saved_model import load_model
+from pipeline.training.job import load_question_set
 
 
 def evaluate(model_folder: Path, record: Path, outputs: Path, test: Path | None) -> dict[str, Any]:
     """`outputs` gets what holds text of the data; `record` holds none."""
     config, training, network, vectors = load_model(model_folder, prepare_device())
-    material = load_material(config, "dev", vectors)
-    corpus = material.examples.corpus
-    batches = Batches(material, network, config.parameters.limits.of("dev"))
+    question_set = load_question_set(config, "dev", vectors)
+    corpus = question_set.examples.corpus
+    batches = Batches(question_set, network, config.parameters.limits.of("dev"))
     predictions = predict_all(network, batches)
     scores = score_all(corpus.questions, [prediction.answer.spans for prediction in predictions])
     history = training.pop("history")
@@ -47,7 +47,7 @@ def evaluate(model_folder: Path, record: Path, outputs: Path, test: Path | None)
             question.query_id,
             passage_key(question.passage),
             question.answers[0].kind,
-            len(material.examples.numbers[corpus.passage_of[row]]),
+            len(question_set.examples.numbers[corpus.passage_of[row]]),
             " ".join(heads[batches.has_label[row]]),
             predictions[row].head,
             *scores[row].tolist(),

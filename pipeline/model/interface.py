@@ -19,12 +19,15 @@ IMPOSSIBLE = -1e30
 
 
 @dataclass(frozen=True)
-class Material:
+class QuestionSet:
     """Everything that a body can read about a set of questions."""
 
     examples: Examples
     vectors: WordVectors
     pieces: PieceCache | None = None
+
+
+Material = QuestionSet  # the name under which users' bodies may know it
 
 
 class Reading(NamedTuple):
@@ -112,15 +115,22 @@ Collate = Callable[[np.ndarray, bool], dict[str, np.ndarray]]
 class Body(nn.Module, ABC):
     """Reads a passage and a question for the heads."""
 
-    def __init__(self, settings: NetworkSettings, facts: dict[str, Any], noise: Noise) -> None:
+    def __init__(self, settings: NetworkSettings, data_shape: dict[str, Any], noise: Noise) -> None:
         super().__init__()
+
+    def __init_subclass__(cls) -> None:
+        """Users' bodies may know `measure_data` as `survey`: either name defines both."""
+        names = ("measure_data", "survey")
+        for defined, other in (names, names[::-1]):
+            if defined in vars(cls):
+                setattr(cls, other, vars(cls)[defined])
 
     @classmethod
     @abstractmethod
-    def survey(
-        cls, settings: NetworkSettings, material: Material, limits: tuple[int, int]
+    def measure_data(
+        cls, settings: NetworkSettings, question_set: QuestionSet, limits: tuple[int, int]
     ) -> dict[str, Any]:
-        """The `facts` about the training data that fix the body's shape, as JSON."""
+        """What the training data fixes about the body's shape, as JSON: its `data_shape`."""
 
     def load_pretrained(self) -> None:
         """Called before training, and not for a saved model, which has all its weights."""
@@ -130,7 +140,7 @@ class Body(nn.Module, ABC):
         return []
 
     @abstractmethod
-    def collator(self, material: Material, limits: tuple[int, int]) -> Collate:
+    def collator(self, question_set: QuestionSet, limits: tuple[int, int]) -> Collate:
         """Prepares flat arrays once, and returns what cuts a batch's inputs from them."""
 
     @abstractmethod

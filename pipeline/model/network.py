@@ -46,10 +46,10 @@ def _rows(value: Any, rows: Tensor) -> Any:
 
 
 class Network(nn.Module):
-    def __init__(self, settings: NetworkSettings, facts: dict[str, Any]) -> None:
+    def __init__(self, settings: NetworkSettings, data_shape: dict[str, Any]) -> None:
         super().__init__()
-        self.settings, self.facts, self.noise = settings, facts, Noise()
-        self.body = body_class(settings.body)(settings, facts, self.noise)
+        self.settings, self.data_shape, self.noise = settings, data_shape, Noise()
+        self.body = body_class(settings.body)(settings, data_shape, self.noise)
         self.heads: Any = nn.ModuleList(head_class(name)(settings) for name in settings.heads)
         dropout = Dropout(settings.dropout, self.noise)
         self.chooser = nn.Sequential(

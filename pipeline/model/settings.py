@@ -12,7 +12,9 @@ Rate = Annotated[float, Field(ge=0, lt=1)]
 
 def available(package: str) -> list[str]:
     """The names in `heads` or `bodies`."""
-    return sorted(path.stem for path in (Path(__file__).parents[1] / package).glob("[!_]*.py"))
+    folder = Path(__file__).parents[1] / package
+    files = [path.stem for path in folder.glob("[!_]*.py")]
+    return sorted(files + [path.parent.name for path in folder.glob("[!_]*/__init__.py")])
 
 
 class Limits(Settings):

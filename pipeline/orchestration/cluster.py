@@ -10,9 +10,9 @@ from typing import Any
 from pipeline.core.errors import UserError, warn
 from pipeline.core.layout import home
 from pipeline.core.storage import write_atomically
+from pipeline.identity.run_config import training_code
 from pipeline.orchestration import ray_worker
 from pipeline.orchestration.jobs import Job, failures, threads_each
-from pipeline.training.config import training_code
 
 _CHUNK = 64 * 2**20
 _DEATHS_WITHOUT_PROGRESS = 3

@@ -12,8 +12,8 @@ import psutil
 
 from pipeline.core.errors import warn
 from pipeline.core.layout import run_name
+from pipeline.identity.run_config import RunConfig
 from pipeline.tracking.live import followed
-from pipeline.training.config import RunConfig
 
 
 class Job(NamedTuple):

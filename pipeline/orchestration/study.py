@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
+from pipeline.config.project import Project
 from pipeline.core.errors import UserError
 from pipeline.core.layout import run_name
+from pipeline.identity.run_config import RunConfig
 from pipeline.orchestration import stage_runner
 from pipeline.orchestration.cluster import train_on_cluster
 from pipeline.orchestration.jobs import Job, train_here
-from pipeline.project import Project
 from pipeline.records import Record, publish
 from pipeline.tracking.sync import sync_records
-from pipeline.training.config import RunConfig
 
 
 def _train_outside_dvc(project: Project, models: Sequence[str], jobs: int, ray: Any) -> list[str]:

@@ -9,7 +9,7 @@ import mlflow
 import pandas as pd
 
 from pipeline.core.errors import UserError
-from pipeline.evaluation.predictor import Predictor, typed_question, working
+from pipeline.inference.predictor import Predictor, typed_question, working
 
 
 class ServedModel(mlflow.pyfunc.PythonModel):

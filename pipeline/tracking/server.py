@@ -4,8 +4,8 @@ import os
 import socket
 import sys
 
+from pipeline.config.project import Project
 from pipeline.core.errors import UserError
-from pipeline.project import Project
 from pipeline.records import Record
 from pipeline.tracking.store import brief, connect, tracking_uri
 from pipeline.tracking.sync import experiment_id, sync_record

@@ -10,11 +10,11 @@ import torch
 from torch import Tensor
 
 from pipeline.data.examples import Example, Examples
-from pipeline.model.interface import Labels, Material
+from pipeline.model.interface import Labels, QuestionSet
 from pipeline.model.network import Network, head_class
 from pipeline.model.ragged import Ragged
-from pipeline.model.sentences import Sentences
 from pipeline.model.settings import NetworkSettings
+from pipeline.training.sentences import Sentences
 
 _LENGTH_NOISE = 0.1  # AllenNLP's; it also keeps one passage's questions from filling a batch
 _PREFETCHED = 4
@@ -49,17 +49,19 @@ class Labelled:
 
 
 class Batches(Labelled):
-    def __init__(self, material: Material, network: Network, limits: tuple[int, int]) -> None:
-        super().__init__(material.examples, network.settings, limits)
+    def __init__(
+        self, question_set: QuestionSet, network: Network, limits: tuple[int, int]
+    ) -> None:
+        super().__init__(question_set.examples, network.settings, limits)
         self.device = next(network.parameters()).device
-        self.passage_of = material.examples.corpus.passage_of
+        self.passage_of = question_set.examples.corpus.passage_of
         self.lengths = np.array([len(example.passage_offsets) for example in self.examples])
         self._numbers = Ragged.of(([(n.token,) for n in e.numbers] for e in self.examples), 1)
         self._values = np.array([0, *(float(n.value) for e in self.examples for n in e.numbers)])
-        self._sentences = Sentences(material.examples.tokens)
+        self._sentences = Sentences(question_set.examples.tokens)
         readers = [head.reads_numbers for head in network.heads]
         self._number_labels = self.has_label[:, readers].sum(axis=1)
-        self._collate = network.body.collator(material, limits)
+        self._collate = network.body.collator(question_set, limits)
 
     def shuffled(self, size: int, seed: int, epoch: int) -> list[np.ndarray]:
         """The questions that have a label, bucketed by length."""

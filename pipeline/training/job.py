@@ -18,31 +18,31 @@ from pipeline.core.storage import write_json
 from pipeline.data.examples import Examples
 from pipeline.embeddings.cache import PieceCache
 from pipeline.embeddings.vectors import WordVectors
-from pipeline.model.interface import Material
+from pipeline.identity.run_config import Recipe, RunConfig
+from pipeline.model.interface import QuestionSet
 from pipeline.model.network import Network, body_class
 from pipeline.training import hardware
 from pipeline.training.batches import Batches
 from pipeline.training.checkpoints import Checkpoint, Checkpoints
-from pipeline.training.config import Recipe, RunConfig
 from pipeline.training.learner import Learner
 from pipeline.training.loop import Loop, State
 
 
-def load_material(config: RunConfig, part: str, vectors: WordVectors) -> Material:
+def load_question_set(config: RunConfig, part: str, vectors: WordVectors) -> QuestionSet:
     folders = (config.path_of(name) / part for name in ("corpus", "tokens", "labels"))
     pieces = PieceCache.load(config.path_of("cache") / part) if "cache" in config.inputs else None
-    return Material(Examples.load(*folders), vectors, pieces)
+    return QuestionSet(Examples.load(*folders), vectors, pieces)
 
 
 def start_learning(
-    recipe: Recipe, material: Material, seed: int, device: torch.device
+    recipe: Recipe, question_set: QuestionSet, seed: int, device: torch.device
 ) -> tuple[Learner, Batches]:
     limits = recipe.limits.of("train")
-    facts = body_class(recipe.network.body).survey(recipe.network, material, limits)
+    data_shape = body_class(recipe.network.body).measure_data(recipe.network, question_set, limits)
     torch.manual_seed(seed)
-    network = Network(recipe.network, facts)
+    network = Network(recipe.network, data_shape)
     network.body.load_pretrained()
-    batches = Batches(material, network.to(device), limits)
+    batches = Batches(question_set, network.to(device), limits)
     if not len(batches.derivable):
         raise UserError("no training question has a label within this model's limits")
     precision = hardware.pick_precision(recipe.training.precision, device)
@@ -72,15 +72,15 @@ def _train_from(
     device: torch.device,
 ) -> None:
     vectors = WordVectors.load(config.path_of("vectors"))
-    material = load_material(config, "train", vectors)
-    learner, batches = start_learning(config.parameters, material, seed, device)
+    question_set = load_question_set(config, "train", vectors)
+    learner, batches = start_learning(config.parameters, question_set, seed, device)
     dev_limits = config.parameters.limits.of("dev")
-    dev = Batches(load_material(config, "dev", vectors), learner.network, dev_limits)
+    dev = Batches(load_question_set(config, "dev", vectors), learner.network, dev_limits)
     about = hardware.describe(device, learner.precision) | {
-        "facts": learner.network.facts,
+        "facts": learner.network.data_shape,
         "trainable_parameters": sum(weight.numel() for weight in learner.weights),
         "training_questions": len(batches.derivable),
-        "training_hash": material.examples.corpus.identity(),
+        "training_hash": question_set.examples.corpus.identity(),
     }
     loop = Loop(learner, checkpoints, run_name(config.model, seed), about)
     if start:

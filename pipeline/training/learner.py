@@ -56,7 +56,7 @@ class Learner:
         with torch.autocast(device, torch.bfloat16, enabled=self.precision == "bf16"):
             return self.network(batch.inputs, batch.labels).mean()
 
-    def pace(self, step: int) -> float:
+    def rate_share(self, step: int) -> float:
         """The share of the learning rates that a step takes."""
         warmup = self.settings.warmup_steps
         if step <= warmup:
@@ -72,7 +72,7 @@ class Learner:
         loss.backward()
         torch.nn.utils.clip_grad_norm_(self.weights, self.settings.clip_norm, foreach=True)
         for group, rate in zip(self.optimizer.param_groups, self.rates, strict=True):
-            group["lr"] = rate * self.pace(step)
+            group["lr"] = rate * self.rate_share(step)
         self.optimizer.step()
         decay = min(self.settings.average_decay, (1 + step) / (10 + step))
         with torch.no_grad():

@@ -12,10 +12,10 @@ from rich.progress import Progress
 from torch import Tensor
 
 from pipeline.core.errors import UserError
-from pipeline.slices import score_all
+from pipeline.scoring.summary import score_all
+from pipeline.training.answering import predict_all
 from pipeline.training.batches import Batches
 from pipeline.training.checkpoints import Checkpoint, Checkpoints
-from pipeline.training.inference import predict_all
 from pipeline.training.learner import Learner
 
 BEST = "best/"

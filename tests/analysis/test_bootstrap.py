@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pipeline.analysis.bootstrap import contrast, percent_more
+from pipeline.analysis.stats.bootstrap import contrast, percent_more
 
 PASSAGES = np.repeat(np.arange(100), 12)
 

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.analysis import comparison
-from pipeline.analysis.claims import claims_table
+from pipeline.analysis.render.table import Table
 from pipeline.analysis.report import write_report
 from pipeline.analysis.results import load_result
-from pipeline.analysis.table import Table
+from pipeline.analysis.stats import comparison
+from pipeline.analysis.stats.claims import claims_table
+from pipeline.config.project import Project
 from pipeline.core.errors import UserError
-from pipeline.project import Project
 from pipeline.records import Record
 from tests.records import fake_record, first
 from tests.support import params

@@ -6,15 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pipeline.config.resolution import resolve
 from pipeline.core.errors import UserError
 from pipeline.data.examples import Examples, exact_sum
 from pipeline.data.extractors import EXTRACTORS, paper_numbers
-from pipeline.data.labels import MOST_LABELS, census, examples_of, find_numbers
+from pipeline.data.labels import MOST_LABELS, count_labels, examples_of, find_numbers
 from pipeline.data.questions import Corpus
 from pipeline.data.reader import read_drop
 from pipeline.data.tokenizers import TOKENIZERS
 from pipeline.evaluation.coverage import measure_coverage
-from pipeline.resolution import resolve
 from pipeline.scoring import match
 from tests.support import NAQANET, PAPER, asked, generated, params, spelled
 
@@ -171,8 +171,8 @@ def test_the_demo_needs_every_head_and_the_paper_extractor():
     examples = examples_of(generated(30), PAPER)
     has = [(*map(bool, d[:3]), d.whole_number in range(10)) for d in examples.derivations]
     assert {row.index(True) for row in has if sum(row) == 1} == {0, 1, 2, 3}
-    assert census(examples)["derivable"] == len(has)
-    assert census(examples_of(generated(30), NAQANET))["derivable"] < 0.9 * len(has)
+    assert count_labels(examples)["derivable"] == len(has)
+    assert count_labels(examples_of(generated(30), NAQANET))["derivable"] < 0.9 * len(has)
 
 
 def test_coverage_of_real_drop(drop_dev):

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from pipeline.data.examples import MOST_LABELS
 from pipeline.data.questions import Corpus
-from pipeline.evaluation.predictor import working
 from pipeline.heads._expressions import DIFFERENCE, ONE, SUM, THREE, find_expressions
+from pipeline.inference.predictor import working
 from pipeline.model.interface import Labels
 from pipeline.model.network import Prediction
 from tests.support import asked, learning

@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 import torch
 
+from pipeline.bodies.finetuned import hints
+from pipeline.bodies.finetuned.pairs import PairCollator
 from pipeline.data.labels import examples_of
 from pipeline.data.questions import Corpus
 from pipeline.embeddings.pretrained import load_pretrained
-from pipeline.model import hints
 from pipeline.model.network import Network
-from pipeline.model.pairs import PairCollator
+from pipeline.training.answering import predict_all
 from pipeline.training.batches import Batches
-from pipeline.training.inference import predict_all
-from tests.support import EXTENDED, PAPER, TINY_BERT, asked, generated, learning, material
+from tests.support import EXTENDED, PAPER, TINY_BERT, asked, generated, learning, question_set
 
 LONG = " ".join(f"Farrowgate's {n}-yard café" for n in range(40))
 
@@ -84,9 +84,9 @@ def test_a_trained_network_needs_no_checkpoint(any_encoder, tmp_path):
     corpus = generated(3)
     learner, batches = tuned(corpus, str(tmp_path / "mine"))
     shutil.rmtree(tmp_path / "mine")
-    again = Network(learner.network.settings, learner.network.facts)
+    again = Network(learner.network.settings, learner.network.data_shape)
     again.load_state_dict(learner.network.state_dict())
-    fresh = Batches(material(corpus), again, (200, 50))
+    fresh = Batches(question_set(corpus), again, (200, 50))
     assert predict_all(again, fresh) == predict_all(learner.network, batches)
 
 

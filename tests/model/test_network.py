@@ -3,12 +3,12 @@ import pytest
 import torch
 from torch.nn import functional
 
+from pipeline.config.resolution import resolve
 from pipeline.data.questions import NO_ANSWER, Corpus, Question
 from pipeline.model.dropout import Dropout, Noise
 from pipeline.model.network import Network
-from pipeline.resolution import resolve
-from pipeline.slices import score_all
-from pipeline.training.inference import predict_all
+from pipeline.scoring.summary import score_all
+from pipeline.training.answering import predict_all
 from tests.support import asked, generated, learning, params
 
 WITH_BILSTM = {"heads": ["passage_span", "question_span", "arithmetic", "bilstm_count"]}
@@ -27,8 +27,8 @@ HEAD_SETS = pytest.mark.parametrize(
     [("simple_baseline", 118, 822_880), ("naqanet", 123, 1_496_480)],
 )
 def test_parameter_counts_are_the_authors(model, characters, count):
-    facts = {"characters": "x" * (characters - 2), "word_width": 300, "context_width": 0}
-    network = Network(resolve(params(), model, "paper").network, facts)
+    data_shape = {"characters": "x" * (characters - 2), "word_width": 300, "context_width": 0}
+    network = Network(resolve(params(), model, "paper").network, data_shape)
     assert sum(weight.numel() for weight in network.parameters()) == count
 
 

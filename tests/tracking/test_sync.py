@@ -1,6 +1,6 @@
 import pytest
 
-from pipeline.project import Project
+from pipeline.config.project import Project
 from pipeline.records import Record
 from pipeline.tracking.store import connect
 from pipeline.tracking.sync import sync_record, sync_run

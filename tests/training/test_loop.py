@@ -79,7 +79,7 @@ def test_a_fine_tuned_encoder_resumes_exactly_in_its_schedule(tmp_path):
 )
 def test_warm_up_and_decay(schedule, shares):
     learner, _ = learning(CORPUS, training={"epochs": 2} | schedule)
-    assert [learner.pace(step) for step in range(1, 7)] == shares
+    assert [learner.rate_share(step) for step in range(1, 7)] == shares
 
 
 @pytest.mark.parametrize("damage", [lambda b: b[: len(b) // 2], lambda b: b[:-9] + b"x" + b[-8:]])

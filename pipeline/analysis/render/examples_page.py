@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.analysis.pages import render
+from pipeline.analysis.render.pages import render
 from pipeline.analysis.results import Result
 from pipeline.core.errors import UserError
 from pipeline.core.layout import Layout

@@ -6,12 +6,12 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from pipeline.bodies.qanet.encoder import Block, Encoder
+from pipeline.bodies.qanet.words import WordCollator, WordEmbedder, common_characters
 from pipeline.model.dropout import Dropout, Noise
-from pipeline.model.encoder import Block, Encoder
-from pipeline.model.interface import Body, Collate, Material, Reading
+from pipeline.model.interface import Body, Collate, QuestionSet, Reading
 from pipeline.model.layers import AttentionPool, at_tokens, joined_linear, masked_softmax
 from pipeline.model.settings import NetworkSettings
-from pipeline.model.words import WordCollator, WordEmbedder, common_characters
 
 
 class Interaction(nn.Module):
@@ -38,12 +38,12 @@ class Interaction(nn.Module):
 
 
 class QaNet(Body):
-    def __init__(self, settings: NetworkSettings, facts: dict[str, Any], noise: Noise) -> None:
-        super().__init__(settings, facts, noise)
+    def __init__(self, settings: NetworkSettings, data_shape: dict[str, Any], noise: Noise) -> None:
+        super().__init__(settings, data_shape, noise)
         width = settings.hidden
-        self.characters = facts["characters"]
+        self.characters = data_shape["characters"]
         self.dropout = Dropout(settings.dropout, noise)
-        self.embedder = WordEmbedder(settings, facts, self.dropout)
+        self.embedder = WordEmbedder(settings, data_shape, self.dropout)
         self.project = nn.Linear(width, width, bias=False)
         self.phrase = Encoder([Block(settings, convolutions=4, kernel=7, noise=noise)])
         self.interaction = Interaction(width, self.dropout)
@@ -54,17 +54,17 @@ class QaNet(Body):
         self.pool_passage, self.pool_question = AttentionPool(width), AttentionPool(width)
 
     @classmethod
-    def survey(
-        cls, settings: NetworkSettings, material: Material, limits: tuple[int, int]
+    def measure_data(
+        cls, settings: NetworkSettings, question_set: QuestionSet, limits: tuple[int, int]
     ) -> dict[str, Any]:
         return {
-            "characters": common_characters(material, limits, settings.character_min_count),
-            "word_width": material.vectors.width,
-            "context_width": material.pieces.vectors.shape[1] if material.pieces else 0,
+            "characters": common_characters(question_set, limits, settings.character_min_count),
+            "word_width": question_set.vectors.width,
+            "context_width": question_set.pieces.vectors.shape[1] if question_set.pieces else 0,
         }
 
-    def collator(self, material: Material, limits: tuple[int, int]) -> Collate:
-        return WordCollator(material, limits, self.characters)
+    def collator(self, question_set: QuestionSet, limits: tuple[int, int]) -> Collate:
+        return WordCollator(question_set, limits, self.characters)
 
     def _encode(self, inputs: dict[str, Tensor], side: str, spelt: Tensor) -> tuple[Tensor, ...]:
         embedded, mask = self.embedder(inputs, side, spelt), inputs[f"{side}_mask"]

@@ -9,12 +9,12 @@ from pipeline.data.labels import examples_of
 from pipeline.data.questions import Corpus, Question
 from pipeline.data.settings import NumberSettings
 from pipeline.embeddings.encoder import FrozenEncoder
-from pipeline.model.interface import Constant, Mark, Material
+from pipeline.inference.saved_model import load_model
+from pipeline.model.interface import Constant, Mark, QuestionSet
 from pipeline.model.network import Prediction
+from pipeline.training.answering import predict_all
 from pipeline.training.batches import Batches
 from pipeline.training.hardware import prepare_device
-from pipeline.training.inference import predict_all
-from pipeline.training.saved_model import load_model
 
 _QUESTIONS_AT_ONCE = 4_096  # bounds the memory that the encoder's output takes
 
@@ -31,8 +31,8 @@ class Predictor:
             corpus = Corpus(list(questions[start : start + _QUESTIONS_AT_ONCE]))
             examples = examples_of(corpus, NumberSettings(**self.parameters.numbers))
             pieces = self.encoder.encode(corpus.texts) if self.encoder else None
-            material = Material(examples, self.model.vectors, pieces)
-            batches = Batches(material, self.model.network, self.parameters.limits.of("dev"))
+            question_set = QuestionSet(examples, self.model.vectors, pieces)
+            batches = Batches(question_set, self.model.network, self.parameters.limits.of("dev"))
             predictions += predict_all(self.model.network, batches)
         return predictions
 

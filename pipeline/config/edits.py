@@ -8,14 +8,14 @@ from typing import Any
 
 from ruamel.yaml import YAML, YAMLError
 
+from pipeline.config.params_file import PARAMS, load_params
+from pipeline.config.project import Project
 from pipeline.core.errors import UserError, warn
 from pipeline.core.layout import home
-from pipeline.core.params_file import PARAMS, load_params
 from pipeline.core.storage import write_atomically
 from pipeline.data.reader import read_drop
 from pipeline.data.sources import local_path, source_digest
 from pipeline.data.splits import load_parts
-from pipeline.project import Project
 from pipeline.records import flatten
 
 

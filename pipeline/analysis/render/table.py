@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from pipeline.analysis.bootstrap import Interval
+from pipeline.analysis.stats.bootstrap import Interval
 from pipeline.records import csv_text
 
 

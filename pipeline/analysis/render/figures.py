@@ -9,9 +9,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from pipeline.analysis.bootstrap import Interval
+from pipeline.analysis.render.table import Table
+from pipeline.analysis.stats.bootstrap import Interval
 from pipeline.analysis.studies import StudyReport
-from pipeline.analysis.table import Table
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 _COLOURS = ["#555555", "#E69F00", "#0072B2", "#009E73", "#D55E00", "#CC79A7", "#56B4E9"]

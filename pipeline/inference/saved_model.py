@@ -11,9 +11,9 @@ import torch
 from pipeline.core.errors import UserError
 from pipeline.core.storage import read_versioned, write_atomically, write_json
 from pipeline.embeddings.vectors import WordVectors
+from pipeline.identity.run_config import RunConfig
 from pipeline.model.network import Network
 from pipeline.training.checkpoints import Checkpoint
-from pipeline.training.config import RunConfig
 from pipeline.training.loop import BEST
 
 FORMAT = 1

@@ -7,12 +7,12 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
+from pipeline.bodies.finetuned.pairs import HINTS, PairCollator
 from pipeline.embeddings.pretrained import load_pretrained
 from pipeline.embeddings.windows import positions
 from pipeline.model.dropout import Dropout, Noise
-from pipeline.model.interface import Body, Collate, Material, Reading
+from pipeline.model.interface import Body, Collate, QuestionSet, Reading
 from pipeline.model.layers import AttentionPool, at_tokens
-from pipeline.model.pairs import HINTS, PairCollator
 from pipeline.model.settings import NetworkSettings
 
 
@@ -37,11 +37,11 @@ def _encoder(config: dict[str, Any], rate: float, noise: Noise) -> Any:
 
 
 class FineTuned(Body):
-    def __init__(self, settings: NetworkSettings, facts: dict[str, Any], noise: Noise) -> None:
-        super().__init__(settings, facts, noise)
+    def __init__(self, settings: NetworkSettings, data_shape: dict[str, Any], noise: Noise) -> None:
+        super().__init__(settings, data_shape, noise)
         self.checkpoint = str(settings.pretrained)
-        self.tokenizer = Tokenizer.from_str(facts["tokenizer"])
-        self.encoder = _encoder(facts["config"], settings.dropout, noise)
+        self.tokenizer = Tokenizer.from_str(data_shape["tokenizer"])
+        self.encoder = _encoder(data_shape["config"], settings.dropout, noise)
         self.hints = None
         if settings.hints:
             width = self.encoder.get_input_embeddings().embedding_dim
@@ -54,8 +54,8 @@ class FineTuned(Body):
         self.pool_passage, self.pool_question = (AttentionPool(settings.hidden) for _ in range(2))
 
     @classmethod
-    def survey(
-        cls, settings: NetworkSettings, material: Material, limits: tuple[int, int]
+    def measure_data(
+        cls, settings: NetworkSettings, question_set: QuestionSet, limits: tuple[int, int]
     ) -> dict[str, Any]:
         """With these a saved model needs nothing from the Hub."""
         tokenizer, model = load_pretrained(str(settings.pretrained))
@@ -69,9 +69,9 @@ class FineTuned(Body):
     def pretrained_weights(self) -> list[nn.Parameter]:
         return list(self.encoder.parameters())
 
-    def collator(self, material: Material, limits: tuple[int, int]) -> Collate:
+    def collator(self, question_set: QuestionSet, limits: tuple[int, int]) -> Collate:
         room = positions(self.encoder.config)
-        return PairCollator(material.examples, limits, self.tokenizer, room)
+        return PairCollator(question_set.examples, limits, self.tokenizer, room)
 
     def _encode(self, inputs: dict[str, Tensor]) -> Tensor:
         embedded = self.encoder.get_input_embeddings()(inputs["ids"])

@@ -6,8 +6,8 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from pipeline.analysis.bootstrap import Interval
-from pipeline.analysis.table import Beside, show, signed
+from pipeline.analysis.render.table import Beside, show, signed
+from pipeline.analysis.stats.bootstrap import Interval
 
 
 def render(template: str, **values: Any) -> str:

@@ -5,17 +5,17 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, PrivateAttr
 
-from pipeline.analysis.settings import Study, TestScores
+from pipeline.config.params_file import PARAMS, lookup
+from pipeline.config.resolution import Further, Layer, ModelEntry, Overrides, model_entry, resolve
+from pipeline.config.studies import Study, TestScores
 from pipeline.core.errors import UserError, unknown
 from pipeline.core.layout import Layout, run_name
-from pipeline.core.params_file import PARAMS, lookup
 from pipeline.core.schema import Name, Settings, validate
 from pipeline.data.labels import check_names
 from pipeline.data.settings import DataSettings, NumberSettings, Source
 from pipeline.embeddings import NO_ENCODER
 from pipeline.embeddings.settings import VectorSettings
-from pipeline.resolution import Further, Layer, ModelEntry, Overrides, model_entry, resolve
-from pipeline.training.config import Parameters
+from pipeline.identity.run_config import Parameters
 
 
 def _distinct(values: list[Any]) -> list[Any]:

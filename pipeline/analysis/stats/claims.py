@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from pipeline.analysis import comparison
-from pipeline.analysis.bootstrap import Interval, percent_more
-from pipeline.analysis.paper import MORE_NUMBERS, paper_score
+from pipeline.analysis.render.table import Cell, Table, signed
 from pipeline.analysis.results import Result
+from pipeline.analysis.stats import comparison
+from pipeline.analysis.stats.bootstrap import Interval, percent_more
+from pipeline.analysis.stats.paper import MORE_NUMBERS, paper_score
 from pipeline.analysis.studies import obstacle
-from pipeline.analysis.table import Cell, Table, signed
 
 _FIRM_SEEDS = 3
 

@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from pipeline.analysis.bootstrap import Interval, contrast
 from pipeline.analysis.results import Result, differences
+from pipeline.analysis.stats.bootstrap import Interval, contrast
 from pipeline.core.errors import UserError
 
 Terms = Sequence[tuple[float, Result]]

@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.core.errors import UserError
-from pipeline.core.imports import import_closure
 from pipeline.core.layout import checkpoint_folder, run_name
 from pipeline.core.schema import Name, Settings
 from pipeline.core.storage import digest, file_digest, manifest, read_versioned
+from pipeline.identity.imports import import_closure
 from pipeline.model.settings import Limits, NetworkSettings
 from pipeline.training.settings import TrainingSettings
 

@@ -2,14 +2,14 @@
 
 from typing import Any
 
+from pipeline.config.params_file import PARAMS, checkpoint, lookup, section
 from pipeline.core.errors import UserError, unknown
-from pipeline.core.params_file import PARAMS, checkpoint, lookup, section
 from pipeline.core.schema import Name, Settings, validate
 from pipeline.data.settings import DataSettings, NumberSettings
 from pipeline.embeddings import NO_ENCODER
 from pipeline.embeddings.settings import VectorSettings
+from pipeline.identity.run_config import Parameters, Recipe
 from pipeline.model.settings import available
-from pipeline.training.config import Parameters, Recipe
 
 
 class Layer(Settings):

@@ -1,0 +1,1 @@
+"""The parameters file, the catalogue of models, and designs."""

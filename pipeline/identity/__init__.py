@@ -1,0 +1,1 @@
+"""Code digests and provenance: what "the same run" means."""

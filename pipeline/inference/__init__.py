@@ -1,0 +1,1 @@
+"""Saved models, and answering new questions with them."""
