@@ -12,8 +12,7 @@ repro: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
-test-all: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist worksteal -m ""
+test-all: test
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

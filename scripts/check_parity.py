@@ -131,7 +131,7 @@ def compare(model: str, data: Path, exported: dict[str, Any]) -> bool:
     import numpy as np
 
     from pipeline.config.params_file import load_params
-    from pipeline.config.resolution import resolve
+    from pipeline.config.project import Project
     from pipeline.data.labels import examples_of
     from pipeline.data.reader import read_drop
     from pipeline.data.settings import NumberSettings
@@ -140,7 +140,9 @@ def compare(model: str, data: Path, exported: dict[str, Any]) -> bool:
     from pipeline.model.network import Network
     from pipeline.training.batches import Batches
 
-    parameters = resolve(load_params(Path(__file__).parents[1] / "params.yaml"), model, "paper")
+    parameters = Project.of(
+        load_params(Path(__file__).parents[1] / "params.yaml"), "paper"
+    ).parameters(model)
     table = exported["weights"]["_text_field_embedder.token_embedder_tokens.weight"].numpy()
     data_shape = {
         "characters": exported["characters"],

@@ -24,7 +24,14 @@ from pipeline.config.edits import draft_of
 from pipeline.orchestration.workspace import create_workspace
 
 MODEL, STEPS = "simple_ne_bert", 300
-STAGES = ["download", "tokenize@split", "tokenize@kept", "numbers@naqanet", "numbers@paper"]
+STAGES = [
+    "resolve",
+    "download",
+    "tokenize@split",
+    "tokenize@kept",
+    "numbers@naqanet",
+    "numbers@paper",
+]
 STAGES += ["vectors", "embed@bert", f"configure@{MODEL}"]
 
 

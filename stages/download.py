@@ -3,30 +3,33 @@
 from pipeline.core.layout import home, state
 from pipeline.core.storage import seal, write_json
 from pipeline.data import sources
-from pipeline.data.settings import DataSettings
 from pipeline.data.splits import load_parts
-from pipeline.embeddings.settings import VectorSettings
+from pipeline.data.summary import summarize_parts
+from pipeline.orchestration.steps import Step
 from stages._stage import Stage, launch
 
 
-def main(stage: Stage) -> None:
-    data = stage.of_profile(DataSettings, "data")
+def main(stage: Stage) -> Step:
+    data = stage.params.active.data
     path = sources.checked_path(data, home())
     if path is None and data.generator is None:
         path = sources.download(sources.DROP, state("downloads"))
     folder = stage.layout.data("corpus")
-    for part, corpus in load_parts(data, path).items():
+    parts = load_parts(data, path)
+    for part, corpus in parts.items():
         corpus.save(folder / part)
         print(f"{part}: {len(corpus.questions):,} questions")
     seal(folder)
+    write_json(stage.layout.corpus_summary, summarize_parts(parts))
 
     # Only GloVe's hash becomes an output: DVC would keep two more copies of the file itself.
-    vectors, sha256 = stage.of_profile(VectorSettings, "vectors"), None
+    vectors, sha256 = stage.params.active.vectors, None
     if vectors.kind == "glove":
         glove = sources.checked_path(vectors, home())
         glove = glove or sources.download(sources.GLOVE, state("downloads"))
         sha256 = sources.source_digest(glove)
     write_json(stage.layout.data("glove.json"), {"sha256": sha256})
+    return stage.steps.download()
 
 
 if __name__ == "__main__":

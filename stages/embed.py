@@ -2,19 +2,20 @@
 
 from pipeline.core.storage import seal
 from pipeline.data.questions import PARTS, Corpus
-from pipeline.embeddings import NO_ENCODER
+from pipeline.orchestration.steps import Step
 from stages._stage import Stage, launch
 
 
-def main(stage: Stage) -> None:
+def main(stage: Stage) -> Step:
     folder = stage.layout.data("caches", stage.item)
-    if stage.item != NO_ENCODER:
+    if checkpoint := stage.params.checkpoint(stage.item):
         from pipeline.embeddings.encoder import FrozenEncoder
 
-        encoder = FrozenEncoder(stage.checkpoint(stage.item))
+        encoder = FrozenEncoder(checkpoint)
         for part in PARTS:
             encoder.write_cache(Corpus.load(stage.layout.data("corpus", part)).texts, folder / part)
     seal(folder)
+    return stage.steps.embed(stage.item)
 
 
 if __name__ == "__main__":

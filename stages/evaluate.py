@@ -2,21 +2,25 @@
 
 import shutil
 
+from pipeline.core.errors import UserError
 from pipeline.core.layout import checkpoint_folder, home
 from pipeline.core.storage import write_json
-from pipeline.data.settings import Source
 from pipeline.data.sources import checked_path
 from pipeline.evaluation.evaluate import evaluate
+from pipeline.orchestration.steps import Step
 from pipeline.records import Record
 from pipeline.tracking.sync import sync_records
 from stages._stage import Stage, launch
 
 
-def main(stage: Stage) -> None:
+def main(stage: Stage) -> Step:
     layout, run = stage.layout, stage.item
-    test = checked_path(stage.of_profile(Source, "test"), home())
-    record = layout.record(run, further=stage.model_and_seed[0] not in stage.params["models"])
-    metrics = evaluate(layout.data("models", run), record, layout.data("predictions", run), test)
+    test = checked_path(stage.params.active.test, home())
+    model, seed = stage.model_and_seed
+    record = stage.resolved(model).records.get(seed)
+    if record is None:
+        raise UserError(f"params.yaml gives {model} no seed {seed}")
+    metrics = evaluate(layout.model(run), record, layout.data("predictions", run), test)
     headline = {"em": metrics["em"], "f1": metrics["f1"]}
     by_slice = {f"{name}_f1": metrics["slices"][name]["f1"] for name in ("arithmetic", "span")}
     write_json(layout.data("metrics", f"{run}.json"), headline | by_slice)
@@ -24,6 +28,7 @@ def main(stage: Stage) -> None:
     # Only now is it certain that DVC has the model.
     shutil.rmtree(checkpoint_folder(run, metrics["run_id"]), ignore_errors=True)
     sync_records([Record.load(record)])
+    return stage.steps.evaluate(run, record)
 
 
 if __name__ == "__main__":

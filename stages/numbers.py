@@ -1,16 +1,15 @@
 """Finds the numbers and the labels, and counts both."""
 
-from pipeline.config.params_file import section
 from pipeline.core.storage import seal, write_json
 from pipeline.data.labels import check_names, count_labels, label
 from pipeline.data.questions import PARTS, Corpus
-from pipeline.data.settings import NumberSettings
 from pipeline.data.tokens import Tokens
+from pipeline.orchestration.steps import Step
 from stages._stage import Stage, launch
 
 
-def main(stage: Stage) -> None:
-    settings = section(stage.params, NumberSettings, "numbers", stage.item)
+def main(stage: Stage) -> Step:
+    settings = stage.params.numbers[stage.one_of("entry of `numbers`:", list(stage.params.numbers))]
     check_names(settings)
     folder, counts = stage.layout.data("labels", stage.item), {}
     for part in PARTS:
@@ -22,6 +21,7 @@ def main(stage: Stage) -> None:
         print(f"{part}:", ", ".join(f"{count:,} {name}" for name, count in counts[part].items()))
     seal(folder)
     write_json(stage.layout.data("metrics", "numbers", f"{stage.item}.json"), counts)
+    return stage.steps.numbers(stage.item)
 
 
 if __name__ == "__main__":

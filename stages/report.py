@@ -1,20 +1,26 @@
 """Publishes the run records, and writes the tables, figures and report page from them."""
 
-from pipeline.analysis.report import write_report
+from collections.abc import Callable
+
+from pipeline.config.catalogue import ROOT, Catalogue, Run
+from pipeline.config.params_file import load_params
 from pipeline.config.project import Project
-from pipeline.records import Record, publish
-from pipeline.tracking.sync import sync_records
+from pipeline.orchestration.reporting import update_report
+from pipeline.records import publish
 from stages._stage import Stage, launch
 
 
-def main(stage: Stage, further: bool = False) -> None:
-    project = Project.of(stage.params)
-    runs = project.runs(project.further.models if further else project.models)
+def report(stage: Stage, runs_in: Callable[[Catalogue], list[Run]]) -> None:
+    project = Project.of(load_params(), stage.layout.profile)
+    runs = runs_in(project.catalogue)
     for run in runs:
-        publish(stage.layout.record(run, further), stage.layout.published(run))
-    write_report(project)
+        publish(run.record, stage.layout.published(run.name))
+    update_report(project, runs)
     print(f"Tables, figures and report.html are in {stage.layout.reports}")
-    sync_records([Record.load(stage.layout.published(run)) for run in runs])
+
+
+def main(stage: Stage) -> None:
+    report(stage, lambda catalogue: catalogue.runs_in(ROOT))
 
 
 if __name__ == "__main__":

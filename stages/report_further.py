@@ -1,9 +1,13 @@
 """The `report` stage, for the models under `further`."""
 
-from functools import partial
+from pipeline.config.catalogue import FURTHER
+from stages._stage import Stage, launch
+from stages.report import report
 
-from stages._stage import launch
-from stages.report import main
+
+def main(stage: Stage) -> None:
+    report(stage, lambda catalogue: catalogue.runs_in(FURTHER))
+
 
 if __name__ == "__main__":
-    launch(partial(main, further=True))
+    launch(main)

@@ -4,15 +4,17 @@ from pipeline.core.storage import seal
 from pipeline.data.questions import PARTS, Corpus
 from pipeline.data.tokenizers import TOKENIZERS
 from pipeline.data.tokens import Tokens
+from pipeline.orchestration.steps import Step
 from stages._stage import Stage, launch
 
 
-def main(stage: Stage) -> None:
-    folder = stage.layout.data("tokens", stage.item)
+def main(stage: Stage) -> Step:
+    folder = stage.layout.data("tokens", stage.one_of("tokenization", list(TOKENIZERS)))
     for part in PARTS:
         corpus = Corpus.load(stage.layout.data("corpus", part))
         Tokens.of(corpus.texts, TOKENIZERS[stage.item]).save(folder / part)
     seal(folder)
+    return stage.steps.tokenize(stage.item)
 
 
 if __name__ == "__main__":

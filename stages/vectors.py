@@ -6,12 +6,12 @@ from pipeline.data import sources
 from pipeline.data.questions import PARTS
 from pipeline.data.tokens import Tokens
 from pipeline.embeddings.glove import read_glove
-from pipeline.embeddings.settings import VectorSettings
+from pipeline.orchestration.steps import Step
 from stages._stage import Stage, launch
 
 
-def main(stage: Stage) -> None:
-    settings = stage.of_profile(VectorSettings, "vectors")
+def main(stage: Stage) -> Step:
+    settings = stage.params.active.vectors
     if settings.kind == "glove":
         path = sources.checked_path(settings, home())
         path = path or sources.download(sources.GLOVE, state("downloads"))
@@ -22,9 +22,10 @@ def main(stage: Stage) -> None:
     else:
         from pipeline.embeddings.static import static_vectors
 
-        vectors = static_vectors(stage.checkpoint("bert"))
+        vectors = static_vectors(str(stage.params.checkpoint("bert")))
     vectors.save(stage.layout.data("vectors"))
     seal(stage.layout.data("vectors"))
+    return stage.steps.vectors()
 
 
 if __name__ == "__main__":

@@ -9,40 +9,31 @@ stages:
       wdir: ..
       cmd: python -m stages.embed
       params: ["further.encoders.${key}"]
-      deps: [
-        "data/${profile}/corpus",
-        pipeline/__init__.py, pipeline/core, pipeline/data/__init__.py, pipeline/data/questions.py,
-        pipeline/data/tokens.py, pipeline/embeddings/__init__.py, pipeline/embeddings/cache.py,
-        pipeline/embeddings/encoder.py, pipeline/embeddings/pretrained.py,
-        pipeline/embeddings/windows.py, stages/__init__.py, stages/_stage.py, stages/embed.py,
-        ]
+      deps:
+        - data/_code/embed.json
+        - data/${profile}/corpus
       outs:
         - data/${profile}/caches/${key}
+        - data/${profile}/receipts/embed@${key}.json
 
   configure:
     foreach: ${further.models}
     do:
       wdir: ..
       cmd: python -m stages.configure
-      params: [
-        defaults, models, further,
-        "numbers.${item.numbers}", "profiles.${profile}.overrides",
-        "profiles.${profile}.data", "profiles.${profile}.vectors", "profiles.${profile}.encoders",
-        ]
-      deps: [
-        "data/${profile}/corpus",
-        "data/${profile}/tokens",
-        "data/${profile}/labels/${item.numbers}",
-        "data/${profile}/vectors",
-        "data/${profile}/caches/${item.encoder}",
-        pipeline/__init__.py, pipeline/bodies, pipeline/core, pipeline/data/__init__.py,
-        pipeline/data/examples.py, pipeline/data/questions.py, pipeline/data/settings.py,
-        pipeline/data/tokens.py, pipeline/embeddings/__init__.py, pipeline/embeddings/cache.py,
-        pipeline/embeddings/pretrained.py, pipeline/embeddings/settings.py,
-        pipeline/embeddings/vectors.py, pipeline/embeddings/windows.py, pipeline/heads,
-        pipeline/model, pipeline/config, pipeline/scoring, pipeline/identity,
-        pipeline/training, stages/__init__.py, stages/_stage.py, stages/configure.py,
-        ]
+      params: ["further.models.${key}"]
+      deps:
+        - data/_code/configure.json
+        - data/_code/train.json
+        - data/_code/heads
+        - data/_code/bodies
+        - data/${profile}/resolved/${key}.json
+        - data/${profile}/corpus
+        - data/${profile}/corpus.json
+        - data/${profile}/tokens
+        - data/${profile}/labels/${item.numbers}
+        - data/${profile}/vectors
+        - data/${profile}/caches/${item.encoder}
       outs:
         - data/${profile}/configs/${key}.json
 
@@ -52,21 +43,13 @@ stages:
       seed: ${seeds}
     wdir: ..
     cmd: python -m stages.train
-    deps: [
-      "data/${profile}/configs/${item.model}.json",
-      pipeline/__init__.py, pipeline/core, pipeline/data/__init__.py, pipeline/data/examples.py,
-      pipeline/data/questions.py, pipeline/data/tokens.py, pipeline/embeddings/__init__.py,
-      pipeline/embeddings/cache.py, pipeline/embeddings/vectors.py, pipeline/model,
-      pipeline/scoring, pipeline/identity, pipeline/tracking/__init__.py,
-      pipeline/tracking/live.py, pipeline/training, stages/__init__.py, stages/_stage.py,
-      stages/train.py,
-      ]
+    deps:
+      - data/_code/train.json
+      - data/${profile}/configs/${item.model}.json
     outs:
       - data/${profile}/models/${key}
     plots:
-      - data/${profile}/curves/${key}.csv:
-          x: epoch
-          y: f1
+      - data/${profile}/curves/${key}.csv: {x: epoch, y: f1}
 
   evaluate:
     matrix:
@@ -75,29 +58,20 @@ stages:
     wdir: ..
     cmd: python -m stages.evaluate
     params: ["profiles.${profile}.test"]
-    deps: [
-      "data/${profile}/models/${key}",
-      pipeline/__init__.py, pipeline/core, pipeline/data, pipeline/embeddings,
-      pipeline/evaluation/__init__.py, pipeline/evaluation/evaluate.py,
-      pipeline/inference, pipeline/model, pipeline/records, pipeline/scoring,
-      pipeline/identity, pipeline/tracking, pipeline/training, stages/__init__.py,
-      stages/_stage.py, stages/evaluate.py,
-      ]
+    deps:
+      - data/_code/evaluate.json
+      - data/${profile}/models/${key}
     outs:
       - data/${profile}/further-records/${key}
       - data/${profile}/predictions/${key}
+      - data/${profile}/receipts/evaluate@${key}.json
     metrics:
       - data/${profile}/metrics/${key}.json
 
   report_further:
     wdir: ..
     cmd: python -m stages.report_further
-    params:
-      - params.yaml:
-    deps: [
-      "data/${profile}/further-records",
-      pipeline/__init__.py, pipeline/analysis, pipeline/core, pipeline/data, pipeline/embeddings,
-      pipeline/model, pipeline/config, pipeline/records,
-      pipeline/scoring, pipeline/identity, pipeline/tracking, pipeline/training,
-      stages/__init__.py, stages/_stage.py, stages/report.py, stages/report_further.py,
-      ]
+    deps:
+      - data/_code/report_further.json
+      - data/${profile}/further-records
+      - params.yaml

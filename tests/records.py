@@ -7,22 +7,26 @@ from pipeline.scoring.summary import by_group, summarize
 from tests.support import asked
 
 KINDS = ["number", "number", "date", "span"] * 50
+# Twenty passages, alternately of 8 and of 12 questions.
+PASSAGES = np.repeat(np.arange(20), [8, 12] * 10)
+NEAR_MISS = 0.5  # the F1 of a wrong answer to a span question, so that EM and F1 differ
 
 
 def fake_record(project, model, right, seed=13, **changes):
-    """`right` says which of 200 questions, in 20 passages, were answered correctly."""
-    scores = np.repeat(np.array(right, dtype=float)[:, None], 2, axis=1)
+    """`right` says which of the 200 questions were answered exactly."""
+    em = np.array(right, dtype=float)
+    scores = np.stack([em, np.maximum(em, NEAR_MISS * (np.array(KINDS) == "span"))], axis=1)
     parameters = project.parameters(model)
     numbers = 12 if parameters.numbers["extractor"] == "paper" else 10
     heads = ["count" if row % 5 == 1 else "arithmetic" for row in range(200)]
     rows = [
         [
-            "=p",
-            "NA",
-            f"{row // 10}",
+            f"=p{PASSAGES[row]:02}",
+            f"q{row:03}" if row else "NA",
+            f"{PASSAGES[row]:02}",
             KINDS[row],
             numbers,
-            "arithmetic" * (row % 5 > 0),
+            "arithmetic" if row % 5 else "",
             heads[row],
             *pair,
         ]
@@ -53,5 +57,5 @@ def fake_record(project, model, right, seed=13, **changes):
 
 
 def first(count):
-    """`count` questions right in each passage of ten."""
+    """`count` of every ten questions right. Passages are of other sizes, so they score unalike."""
     return [row % 10 < count for row in range(200)]

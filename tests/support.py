@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.config.params_file import load_params
-from pipeline.config.resolution import resolve
+from pipeline.config.catalogue import Catalogue
+from pipeline.config.params_file import ParamsFile, load_params
 from pipeline.data.generator import generate
 from pipeline.data.labels import examples_of
 from pipeline.data.questions import Answer, Corpus, Question
@@ -24,6 +24,10 @@ EXTENDED = NumberSettings(tokens="kept", extractor="extended")
 
 def params():
     return load_params(ROOT / "params.yaml")
+
+
+def resolve(values, model, profile):
+    return Catalogue(ParamsFile.parse(values, profile)).model(model).parameters
 
 
 def recipe(model="simple_ne", **groups):

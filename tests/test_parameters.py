@@ -7,9 +7,8 @@ from ruamel.yaml import YAML
 from pipeline.config.edits import draft_of
 from pipeline.config.params_file import load_params
 from pipeline.config.project import Project
-from pipeline.config.resolution import resolve
 from pipeline.core.errors import UserError
-from tests.support import ROOT, drop_json, params, write
+from tests.support import ROOT, drop_json, params, resolve, write
 
 
 def test_the_committed_parameters_are_the_demo_with_no_local_source():

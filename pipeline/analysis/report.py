@@ -1,11 +1,12 @@
 """Writes a profile's tables, figures and report page from its published records alone."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from pipeline.analysis.render.figures import draw
 from pipeline.analysis.render.pages import render
 from pipeline.analysis.render.table import Table
-from pipeline.analysis.results import load_result
+from pipeline.analysis.results import Result, load_result
 from pipeline.analysis.stats.claims import claims_table
 from pipeline.analysis.studies import StudyReport, profile_note
 from pipeline.config.project import Project
@@ -20,14 +21,20 @@ def _in_every_form(stem: str, table: Table) -> dict[str, bytes | str]:
     }
 
 
+def _results(
+    project: Project, models: Iterable[str], seeds: list[int] | None = None
+) -> dict[str, Result]:
+    """Of those of the models that have been run."""
+    return {model: result for model in models if (result := load_result(project, model, seeds))}
+
+
 def write_report(project: Project) -> str:
     """Returns the studies' F1 scores, narrow enough for a terminal."""
-    results = {m: result for m in project.every_model if (result := load_result(project, m))}
-    claims = claims_table(results, project.profile)
+    claims = claims_table(_results(project, project.listed_models), project.profile)
     files = _in_every_form("analysis/claims", claims)
     pages, printed = [], []
-    for name, study in project.studies_with_strays().items():
-        report = StudyReport(name, study, project, results)
+    for name, study in project.reported_studies().items():
+        report = StudyReport(study, project, _results(project, study.models, study.seeds))
         scores, gains = report.scores(), report.gains()
         tables = {
             "differences": gains,

@@ -1,36 +1,37 @@
 """A model's published records, over its seeds."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pipeline.config.project import Project
 from pipeline.core.errors import UserError
-from pipeline.records import Record, flatten
+from pipeline.identity.provenance import Provenance
+from pipeline.records import Record, Summary
+from pipeline.records.agreement import why_unpaired
+from pipeline.records.summary import TestScores
 from pipeline.scoring.summary import in_slice
-
-# These say how a run was carried out, not what was run.
-_INCIDENTAL = ("training.precision", "training.checkpoint_seconds")
-
-
-def differences(ours: dict[str, Any], theirs: dict[str, Any]) -> dict[str, tuple[Any, Any]]:
-    a, b = flatten(ours), flatten(theirs)
-    return {key: (a.get(key), b.get(key)) for key in sorted(a | b) if a.get(key) != b.get(key)}
 
 
 @dataclass(frozen=True)
 class Result:
     model: str
     title: str
-    records: list[Record]
+    records: list[Record]  # one a seed, all of the same questions and answers
+    left_out: dict[str, str]  # the runs that are of others, each with the reason
     stale_in: list[str]  # the parameters that have changed since
-    tests: list[dict[str, float]]
+    tests: list[TestScores]
 
     @property
-    def metrics(self) -> dict[str, Any]:
-        return self.records[0].metrics
+    def summary(self) -> Summary:
+        return self.records[0].summary
+
+    @property
+    def test_hashes(self) -> set[str]:
+        """Of the test files that its seeds were scored on, as far as they are known."""
+        return {record.summary.test_hash for record in self.records if record.summary.test_hash}
 
     @property
     def questions(self) -> pd.DataFrame:
@@ -46,7 +47,7 @@ class Result:
 
     def mean(self, metric: str, slice_name: str = "full") -> float | None:
         if slice_name == "test":
-            values = np.array([test[metric] for test in self.tests])
+            values = np.array([getattr(test, metric) for test in self.tests])
         else:
             values = self.scores(metric, slice_name)
         return float(values.mean()) if values.size else None
@@ -67,22 +68,43 @@ class Result:
         return {name: 100 * float(share.mean()) for name, share in shares.items()}
 
 
-def load_result(project: Project, model: str) -> Result | None:
-    folders = [project.layout.published(run) for run in project.runs([model])]
-    records = [Record.load(folder) for folder in folders if (folder / "metrics.json").exists()]
-    if not records:
+def _agreeing(records: list[Record]) -> list[Record]:
+    """The largest group that is of the same questions and answers."""
+    groups: list[list[Record]] = []
+    for record in records:
+        fitting = (g for g in groups if not any(why_unpaired(other, record) for other in g))
+        if group := next(fitting, None):
+            group.append(record)
+        else:
+            groups.append([record])
+    return max(groups, key=len)
+
+
+def _test_scores(project: Project, summary: Summary) -> TestScores | None:
+    entered = project.leaderboard.get(summary.run_id)
+    return TestScores(em=entered.em, f1=entered.f1) if entered else summary.test
+
+
+def load_result(project: Project, model: str, seeds: Iterable[int] | None = None) -> Result | None:
+    """From the records of these seeds, or of all the model's. None if there is none."""
+    entry, runs = project.catalogue.model(model), project.catalogue.runs(model, seeds)
+    folders = [project.layout.published(run.name) for run in runs]
+    found = [Record.load(folder) for folder in folders if (folder / "metrics.json").exists()]
+    if not found:
         return None
-    if len({record.metrics["questions_hash"] for record in records}) > 1:
-        raise UserError(f"the seeds of {model} scored different questions; run it again")
-    today = project.parameters(model).model_dump(mode="json")
-    changed = {key for r in records for key in differences(r.metrics["parameters"], today)}
-    given = [project.leaderboard.get(record.metrics["run_id"]) for record in records]
-    tests = [
-        scores.model_dump() if scores else record.metrics["test"]
-        for scores, record in zip(given, records, strict=True)
-    ]
-    stale_in = sorted(changed.difference(_INCIDENTAL))
-    return Result(model, project.title(model), records, stale_in, [test for test in tests if test])
+    records = _agreeing(found)
+    reasons = {r.folder.name: why_unpaired(records[0], r) for r in found}
+    today = Provenance(parameters=entry.parameters, seed=0)
+    changes = (record.summary.against(today).beyond_rounding() for record in records)
+    tests = (_test_scores(project, record.summary) for record in records)
+    return Result(
+        model=entry.name,
+        title=entry.title,
+        records=records,
+        left_out={run: reason for run, reason in reasons.items() if reason},
+        stale_in=sorted({key for change in changes for key in change.parameters}),
+        tests=[test for test in tests if test],
+    )
 
 
 def require_result(project: Project, model: str) -> Result:

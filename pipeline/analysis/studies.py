@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pipeline.analysis.render.table import Beside, Cell, Table
 from pipeline.analysis.results import Result
 from pipeline.analysis.stats import comparison
+from pipeline.analysis.stats.comparison import why_not_comparable
 from pipeline.analysis.stats.paper import paper_score
+from pipeline.config.catalogue import StudyModels
 from pipeline.config.project import Project
-from pipeline.config.studies import Study
 from pipeline.scoring.summary import SLICES
 
-NOT_RUN, OTHER_QUESTIONS = "not run", "other questions"
 _GAINS = {
     "F1": ("f1", "full"),
     "EM": ("em", "full"),
@@ -27,18 +27,9 @@ def profile_note(profile: str) -> list[str]:
     return [f"{data}: these scores are not comparable with the paper's."]
 
 
-def obstacle(*results: Result | None) -> str | None:
-    """Why these models cannot be compared, if they cannot."""
-    present = [result for result in results if result]
-    if len(present) < len(results):
-        return NOT_RUN
-    return None if comparison.comparable(*present) else OTHER_QUESTIONS
-
-
 @dataclass(frozen=True)
 class StudyReport:
-    name: str
-    study: Study
+    study: StudyModels
     project: Project
     results: Mapping[str, Result]  # of the models that have been run
 
@@ -53,11 +44,11 @@ class StudyReport:
 
     @property
     def shown(self) -> list[Result]:
-        return [result for result in self.present if not obstacle(self.reference, result)]
+        return [result for result in self.present if not why_not_comparable(self.reference, result)]
 
     def label(self, model: str) -> str:
         stale = model in self.results and self.results[model].stale_in
-        return self.project.title(model) + (" (stale)" if stale else "")
+        return self.study.labels[model] + (" (stale)" if stale else "")
 
     def scores(self) -> Table:
         slices = [*SLICES, "test"] if self.study.test_column else list(SLICES)
@@ -67,28 +58,32 @@ class StudyReport:
             result = self.results.get(model)
             row: list[Cell] = [self.label(model)]
             for name, metric in columns:
-                ours: float | str | None = obstacle(self.reference, result)
+                ours: float | str | None = why_not_comparable(self.reference, result)
                 if result and not ours:
                     hidden = name == "test" and not result.tests
                     ours = "hidden" if hidden else result.mean(metric, name)
                 row.append(Beside(ours, paper_score(model, name, metric)))
             rows.append([*row, len(result.records) if result else 0])
         names = [f"{name.capitalize()} {metric.upper()}" for name, metric in columns]
-        return Table(self.study.title or self.name, ["Model", *names, "Seeds"], rows, self._notes())
+        return Table(self.study.title, ["Model", *names, "Seeds"], rows, self._notes())
 
     def _notes(self) -> list[str]:
         notes = ["Ours, and in brackets the paper's.", *profile_note(self.project.profile)]
         if self.reference:
-            metrics = self.reference.metrics
-            kind = "set-aside" if metrics["parameters"]["data"].get("aside") else "held-out"
+            summary = self.reference.summary
+            kind = "set-aside" if summary.parameters.data.get("aside") else "held-out"
             notes.append(
-                f"Scored on {metrics['questions']:,} {kind} questions, where always giving the "
-                f"commonest answer has {metrics['commonest_answer_f1']:.2f} F1."
+                f"Scored on {summary.questions:,} {kind} questions, where always giving the "
+                f"commonest answer has {summary.commonest_answer_f1:.2f} F1."
             )
         if self.study.test_column and not (self.present and all(r.tests for r in self.present)):
             notes.append("The test set's labels are hidden; only a leaderboard can score it.")
-        if len(self.shown) < len(self.present):
-            notes.append(f'"{OTHER_QUESTIONS}": not those of the baseline; run both again.')
+        if self.study.test_column and not comparison.same_test_set(*self.present):
+            notes.append("The test scores come from different files, and cannot be compared.")
+        for reason in sorted(
+            {why_not_comparable(self.reference, r) or "" for r in self.present} - {""}
+        ):
+            notes.append(f'"{reason}": not those of the baseline; run both again.')
         return notes + [n for n in comparison.caveats(*self.present) if n != comparison.ONE_SEED]
 
     def gains(self) -> Table:
@@ -96,7 +91,7 @@ class StudyReport:
         rows: list[list[Cell]] = []
         for model in (model for model in self.study.models if model != self.study.baseline):
             result = self.results.get(model)
-            cells: list[Cell] = [*[obstacle(baseline, result)] * len(_GAINS), None]
+            cells: list[Cell] = [*[why_not_comparable(baseline, result)] * len(_GAINS), None]
             if baseline and result and not cells[0]:
                 differs = comparison.describe(comparison.what_differs(baseline, result))
                 cells = [*_estimates(comparison.gain(baseline, result)), "; ".join(differs) or None]
@@ -106,11 +101,11 @@ class StudyReport:
         return Table(title, columns, rows, comparison.caveats(*self.shown))
 
     def effects(self) -> Table | None:
-        if not self.study.both:
+        if self.study.kind != "list" or not self.study.cells:
             return None
-        models = [self.study.baseline, *self.study.factors.values(), self.study.both]
-        names = [*self.study.factors, " × ".join(self.study.factors)]
-        problem = obstacle(*map(self.results.get, models))
+        models, factors = list(self.study.cells.values()), [f.name for f in self.study.factors]
+        names = [*factors, " × ".join(factors)]
+        problem = why_not_comparable(*map(self.results.get, models))
         rows: list[list[Cell]] = [[name, *[problem] * len(_GAINS)] for name in names]
         notes = [
             "An effect is averaged over the other factor's two levels. The interaction is what the "

@@ -1,10 +1,12 @@
 """The list of commands. Each imports what it needs when called, so that `--help` is quick."""
 
+import os
 import sys
+from pathlib import Path
 
 import typer
 
-from pipeline.cli import inspecting, studying
+from pipeline.cli import inspecting, reading, running
 from pipeline.core.errors import plain_failures
 
 app = typer.Typer(
@@ -14,11 +16,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for command in (
-    studying.init,
-    studying.run,
-    studying.report,
-    studying.ui,
-    studying.compare,
+    running.init,
+    running.upgrade,
+    running.plan,
+    running.run,
+    reading.report,
+    reading.ui,
+    reading.compare,
     inspecting.predict,
     inspecting.score,
     inspecting.numbers,
@@ -29,6 +33,10 @@ for command in (
 
 
 def run_app() -> None:
+    os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+    os.environ.setdefault("DVC_NO_ANALYTICS", "1")
+    # A stage's command says `python`, which must be this one even if it is not activated.
+    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     with plain_failures():
         app(prog_name="cnaqanet")

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pipeline.cli.launch import find_workspace
 from pipeline.core.errors import UserError
 
 if TYPE_CHECKING:
@@ -21,8 +20,15 @@ ModelName = Annotated[str, typer.Option("--model", help="A model of params.yaml.
 DropFile = Annotated[Path, typer.Argument(help="A DROP file, or a zip or folder with a dev file.")]
 
 
+def find_workspace() -> Path | None:
+    """The nearest folder, from the current one up, that has parameters, stages and code."""
+    marks = ("params.yaml", "dvc.yaml", "stages/configure.py")
+    folders = (Path.cwd(), *Path.cwd().parents)
+    return next((f for f in folders if all((f / mark).is_file() for mark in marks)), None)
+
+
 def enter_workspace() -> None:
-    """Changes directory, so make the user's paths absolute first."""
+    """Goes to the workspace's root. Make the user's paths absolute first."""
     workspace = find_workspace()
     if workspace is None:
         raise UserError("not inside a workspace. Make one with `cnaqanet init DIR`.")
@@ -39,7 +45,7 @@ def open_project(profile: str | None) -> "Project":
 
 
 def paper_project() -> "Project":
-    """Outside a workspace, with the parameters that a new one would have."""
+    """The profile `paper` of this workspace or, outside one, of a new one."""
     from pipeline.config.params_file import load_params
     from pipeline.config.project import Project
     from pipeline.orchestration.workspace import template

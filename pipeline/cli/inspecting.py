@@ -30,6 +30,7 @@ def predict(
     given = [value is not None for value in (data, out, passage, question)]
     if given not in ([True, True, False, False], [False, False, True, True]):
         raise UserError("give either DATA and --out, or --passage and --question")
+    from pipeline.config.parts import as_read
     from pipeline.core.storage import write_json
     from pipeline.data.reader import read_drop
     from pipeline.inference import predictor
@@ -42,13 +43,13 @@ def predict(
     else:
         questions = [predictor.typed_question(passage or "", question or "")]
     project = open_project(profile)
-    folder = project.layout.data("models", project.runs([model])[0])
+    folder = project.layout.model(project.catalogue.runs(model)[0].name)
     if not (folder / "model.json").exists():
         raise UserError(
             f"{model} is not trained on {project.profile}; `cnaqanet run {model}` does that"
         )
     trained = predictor.Predictor(folder)
-    if trained.parameters != project.parameters(model):
+    if as_read(trained.parameters).deciding() != project.parameters(model).deciding():
         warn(f"{model}'s parameters have changed since it was trained")
     predictions = trained.answer(questions)
     if out:

@@ -8,19 +8,22 @@ from typing import Any
 
 from ruamel.yaml import YAML, YAMLError
 
-from pipeline.config.params_file import PARAMS, load_params
+from pipeline.config.parameters import flatten
+from pipeline.config.params_file import load_params
 from pipeline.config.project import Project
-from pipeline.core.errors import UserError, warn
-from pipeline.core.layout import home
+from pipeline.core.errors import UserError
+from pipeline.core.layout import PARAMS, home
 from pipeline.core.storage import write_atomically
 from pipeline.data.reader import read_drop
 from pipeline.data.sources import local_path, source_digest
 from pipeline.data.splits import load_parts
-from pipeline.records import flatten
 
 
 class Draft:
+    """params.yaml with edits that are not saved yet."""
+
     def __init__(self) -> None:
+        self.assigned: list[str] = []  # the dotted paths that `assign` has set
         self._original = load_params()
         self._yaml = YAML()
         self._yaml.width, self._yaml.preserve_quotes = 200, True
@@ -28,8 +31,10 @@ class Draft:
             type(None), lambda writer, _: writer.represent_scalar("tag:yaml.org,2002:null", "null")
         )
         self._params = self._yaml.load(PARAMS)
+        self._project: Project | None = None
 
     def set(self, keys: Sequence[str], value: Any) -> None:
+        self._project = None
         mapping = self._params
         for key in keys[:-1]:
             mapping = mapping.setdefault(key, {})
@@ -53,6 +58,7 @@ class Draft:
             self.set(keys, self._yaml.load(text))
         except YAMLError:
             raise UserError(f"the value of {path} is not valid YAML: {text!r}") from None
+        self.assigned.append(path)
 
     def _text(self) -> str:
         text = io.StringIO()
@@ -60,12 +66,14 @@ class Draft:
         return text.getvalue()
 
     def project(self) -> Project:
-        return Project.of(YAML(typ="safe").load(self._text()))
+        if self._project is None:
+            self._project = Project.of(YAML(typ="safe").load(self._text()))
+        return self._project
 
     def pin_sources(self) -> None:
         """Records each local file's hash, which is how DVC comes to see that it changed."""
         project = self.project()
-        profile = project.profiles[project.profile]
+        profile = project.active
         for key, settings in (
             ("data", profile.data),
             ("vectors", profile.vectors),
@@ -93,21 +101,10 @@ def draft_of(profile: str | None, source: Path | None, assignments: Sequence[str
         draft.assign(assignment)
     project = draft.project()
     if source:
-        draft.set(("profiles", project.profile, "data", "source"), str(source))
-    for path in (assignment.partition("=")[0].strip() for assignment in assignments):
-        if winner := _overriding(project, path.split(".")):
-            warn(f"{path} has no effect: profiles.{project.profile}.overrides.{winner} wins")
+        draft.set(("profiles", project.profile, "data", "source"), _portable(source))
     return draft
 
 
-def _overriding(project: Project, keys: list[str]) -> str | None:
-    """The profile's override that hides the setting at these keys, if there is one."""
-    if keys[0] == "profiles" or len(keys) < 3:
-        return None
-    owner, setting = keys[-3], ".".join(keys[-2:])
-    if owner in project.every_model:
-        written = flatten(project.every_model[owner].model_dump()).get(setting)
-        if written == flatten(project.parameters(owner).model_dump(mode="json")).get(setting):
-            return None
-    overridden = flatten(project.profiles[project.profile].overrides.model_dump())
-    return next((key for key in (f"models.{owner}.{setting}", setting) if key in overridden), None)
+def _portable(path: Path) -> str:
+    """A path inside the workspace is stored from its root, so that it holds in every clone."""
+    return (path.relative_to(home()) if path.is_relative_to(home()) else path).as_posix()

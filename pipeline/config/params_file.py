@@ -1,19 +1,24 @@
-"""Reads params.yaml. Each stage checks only the sections that it uses."""
+"""Reads params.yaml, and gives each of its keys a type."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Self
 
+from pydantic import AfterValidator, Field
 from ruamel.yaml import YAML, YAMLError
 
+from pipeline.config.layers import Layer, ModelEntry, Overrides
+from pipeline.config.studies import Seeds, Study
 from pipeline.core.errors import UserError, unknown
-from pipeline.core.schema import Schema, validate
+from pipeline.core.layout import PARAMS, Layout
+from pipeline.core.schema import Name, Settings, distinct, validate
 from pipeline.core.storage import check_format
-
-PARAMS = Path("params.yaml")
+from pipeline.data.settings import DataSettings, NumberSettings, Source
+from pipeline.embeddings import NO_ENCODER
+from pipeline.embeddings.settings import VectorSettings
 
 
 def load_params(path: Path = PARAMS) -> dict[str, Any]:
-    """YAML 1.2, as DVC reads and writes it: there `1e-07` is a number."""
+    """The file's plain values. It is YAML 1.2, as DVC writes it: there `1e-07` is a number."""
     try:
         params = YAML(typ="safe").load(path)
     except YAMLError as error:
@@ -22,22 +27,70 @@ def load_params(path: Path = PARAMS) -> dict[str, Any]:
     return params
 
 
-def lookup(params: dict[str, Any], *keys: str) -> Any:
-    value: Any = params
-    for depth, key in enumerate(keys):
-        if not isinstance(value, dict):
-            raise UserError(f"{PARAMS}: {'.'.join(keys[:depth])} should be a mapping")
-        if key not in value:
-            raise unknown(f"key in {'.'.join(keys[:depth]) or PARAMS}:", key, map(str, value))
-        value = value[key]
-    return value
+class Profile(Settings):
+    data: DataSettings
+    test: Source
+    vectors: VectorSettings
+    encoders: dict[Name, str | None]
+    overrides: Overrides
 
 
-def section(params: dict[str, Any], schema: type[Schema], *keys: str) -> Schema:
-    return validate(schema, lookup(params, *keys), f"{PARAMS}, {'.'.join(keys)}")
+class Further(Settings):
+    """What studies/dvc.yaml runs, and a bare `dvc repro` leaves alone."""
+
+    encoders: dict[Name, str] = {}
+    models: dict[Name, ModelEntry] = {}
 
 
-def checkpoint(params: dict[str, Any], encoder: str, profile: str) -> str:
-    """A further encoder names its own, and a role takes the profile's."""
-    further = (params.get("further") or {}).get("encoders") or {}
-    return further.get(encoder) or lookup(params, "profiles", profile, "encoders", encoder)
+class TestScores(Settings):
+    em: Annotated[float, Field(ge=0, le=100)]
+    f1: Annotated[float, Field(ge=0, le=100)]
+
+
+class ParamsFile(Settings):
+    """The whole file. Whether its names refer to one another rightly is checked by `Project`."""
+
+    format: int
+    profile: Name
+    seeds: Seeds
+    defaults: Layer
+    numbers: dict[Name, NumberSettings]
+    encoders: Annotated[list[Name], AfterValidator(distinct)]
+    models: dict[Name, ModelEntry]
+    further: Further = Further()
+    studies: dict[Name, Study]
+    leaderboard: dict[str, TestScores]
+    profiles: dict[Name, Profile]
+
+    @classmethod
+    def parse(cls, params: dict[str, Any], profile: str | None = None) -> Self:
+        """`profile` stands in for the one that the file names."""
+        file = validate(cls, params | {"profile": profile or params.get("profile")}, str(PARAMS))
+        if file.profile not in file.profiles:
+            raise unknown("profile", file.profile, file.profiles)
+        return file
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(self.profile)
+
+    @property
+    def active(self) -> Profile:
+        """The profile in use."""
+        return self.profiles[self.profile]
+
+    @property
+    def listed_models(self) -> dict[str, ModelEntry]:
+        return self.models | self.further.models
+
+    def checkpoint(self, encoder: str, profile: str | None = None) -> str | None:
+        """The weights behind an encoder's name. A further encoder names its own, and a role
+        takes the profile's."""
+        if encoder == NO_ENCODER:
+            return None
+        if encoder in self.further.encoders:
+            return self.further.encoders[encoder]
+        profile = profile or self.profile
+        if not (checkpoint := self.profiles[profile].encoders.get(encoder)):
+            raise UserError(f"profile {profile!r} gives no checkpoint for {encoder!r}")
+        return checkpoint

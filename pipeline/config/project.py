@@ -1,134 +1,105 @@
-"""The whole of params.yaml, checked."""
+"""A workspace's parameters, checked as a whole, with the catalogue of its models."""
 
-from collections.abc import Iterable
-from typing import Annotated, Any
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
 
-from pydantic import AfterValidator, Field, PrivateAttr
-
-from pipeline.config.params_file import PARAMS, lookup
-from pipeline.config.resolution import Further, Layer, ModelEntry, Overrides, model_entry, resolve
-from pipeline.config.studies import Study, TestScores
+from pipeline.config.catalogue import ROOT, Catalogue, Run, StudyModels
+from pipeline.config.parameters import Parameters
+from pipeline.config.params_file import ParamsFile
+from pipeline.config.resolution import layers_of, mistakes_in, resolve
 from pipeline.core.errors import UserError, unknown
-from pipeline.core.layout import Layout, run_name
-from pipeline.core.schema import Name, Settings, validate
+from pipeline.core.layout import PARAMS
 from pipeline.data.labels import check_names
-from pipeline.data.settings import DataSettings, NumberSettings, Source
-from pipeline.embeddings import NO_ENCODER
-from pipeline.embeddings.settings import VectorSettings
-from pipeline.identity.run_config import Parameters
 
 
-def _distinct(values: list[Any]) -> list[Any]:
-    if not values or len(set(values)) < len(values):
-        raise ValueError("should list at least one value, and none twice")
-    return values
-
-
-Seed = Annotated[int, Field(ge=0, lt=2**32, strict=True)]
-
-
-class Profile(Settings):
-    data: DataSettings
-    test: Source
-    vectors: VectorSettings
-    encoders: dict[Name, str | None]
-    overrides: Overrides
-
-
-class Project(Settings):
-    format: int
-    profile: Name
-    seeds: Annotated[list[Seed], AfterValidator(_distinct)]
-    defaults: Layer
-    numbers: dict[Name, NumberSettings]
-    encoders: Annotated[list[Name], AfterValidator(_distinct)]
-    models: dict[Name, ModelEntry]
-    further: Further = Further()
-    studies: dict[Name, Study]
-    leaderboard: dict[str, TestScores]
-    profiles: dict[Name, Profile]
-    _params: dict[str, Any] = PrivateAttr()
-
+class Project(ParamsFile):
     @classmethod
     def of(cls, params: dict[str, Any], profile: str | None = None) -> "Project":
-        project = validate(cls, params | {"profile": profile or params.get("profile")}, str(PARAMS))
-        project._params = params
-        if project.profile not in project.profiles:
-            raise unknown("profile", project.profile, project.profiles)
-        for settings in project.numbers.values():
-            check_names(settings)
-        for role in project.encoders:
-            if role != NO_ENCODER and not lookup(
-                params, "profiles", project.profile, "encoders", role
-            ):
-                raise UserError(f"profile {project.profile!r} gives no checkpoint for {role!r}")
-        further = project.further
-        for own, other in ((project.models, further.models), (project.encoders, further.encoders)):
-            if twice := sorted({*own} & {*other}):
-                raise UserError(f"{PARAMS}: {twice[0]!r} is listed under `further` and outside it")
-        # Further models only where a study uses them, so that removing their base breaks nothing.
-        project.check([*project.models, *project._in_studies])
-        for each_profile in project.profiles.values():
-            project.runs(each_profile.overrides.models)
+        """Refuses a mistake in anything but a further model that no study uses."""
+        project = cls.parse(params, profile)
+        project._check_names()
+        for model in project.models:
+            project.check(model)
+        for name, study in project.catalogue.studies.items():
+            with mistakes_in(f"study {name!r}"):
+                models = [project.catalogue.model(model) for model in study.models]
+            for each in models:
+                project.check(each.name)
         return project
 
-    def check(self, models: Iterable[str]) -> None:
-        """Raises unless these models could run, on every profile."""
-        for name in dict.fromkeys(models):
-            encoder = model_entry(self._params, name).encoder
-            if encoder not in (known := [*self.encoders, *self.further.encoders]):
-                raise unknown("encoder role", encoder, known)
-            if encoder in self.further.encoders and name in self.models:
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return Catalogue(self)
+
+    def _check_names(self) -> None:
+        for settings in self.numbers.values():
+            check_names(settings)
+        for role in self.encoders:
+            self.checkpoint(role)
+        twice = {*self.models} & {*self.further.models} | {*self.encoders} & {
+            *self.further.encoders
+        }
+        for name in twice:
+            raise UserError(f"{PARAMS}: {name!r} is listed under `further` and outside it")
+        for profile in self.profiles.values():
+            for name in profile.overrides.models.keys() - self.listed_models:
+                raise unknown("model", name, self.listed_models)
+
+    def check(self, model: str) -> None:
+        """Raises unless a listed model could run on every profile."""
+        entry = self.listed_models.get(model)
+        if entry is None:  # a generated model was checked as it was made
+            return
+        for profile in self.profiles:
+            with mistakes_in(f"model {model!r} on profile {profile!r}"):
+                resolve(self, layers_of(self, model, profile), profile)
+        # A bare `dvc repro` must not come to need what only studies/dvc.yaml makes.
+        for needed, further in (
+            (entry.base, self.further.models),
+            (entry.encoder, self.further.encoders),
+        ):
+            if model in self.models and needed in further:
                 raise UserError(
-                    f"{PARAMS}: {name!r} reads {encoder!r}, so put it in further.models"
+                    f"{PARAMS}: {model!r} needs {needed!r}, so put it in further.models"
                 )
-            for profile in self.profiles:
-                resolve(self._params, name, profile)
-
-    @property
-    def _in_studies(self) -> list[str]:
-        return [model for study in self.studies.values() for model in study.models]
-
-    @property
-    def layout(self) -> Layout:
-        return Layout(self.profile)
-
-    @property
-    def every_model(self) -> dict[str, ModelEntry]:
-        return self.models | self.further.models
-
-    def target(self, stage: str, model: str, seed: int | None = None) -> str:
-        """The stage's name for DVC."""
-        file = "studies/dvc.yaml:" if model in self.further.models else ""
-        return f"{file}{stage}@{model if seed is None else run_name(model, seed)}"
 
     def parameters(self, model: str) -> Parameters:
-        return resolve(self._params, model, self.profile)
+        return self.catalogue.model(model).parameters
 
-    def title(self, model: str) -> str:
-        return self.every_model[model].title or model
+    def choose(self, models: Sequence[str] = (), study: str | None = None) -> list[Run]:
+        """The runs that a command names, seed by seed. By default, those of a bare `dvc repro`."""
+        runs = []
+        if study:
+            chosen = self.catalogue.study(study)
+            for complaint in chosen.idle:
+                raise UserError(
+                    f"{PARAMS}, study {study!r} on profile {self.profile!r}: {complaint}"
+                )
+            runs += self.catalogue.runs_of_study(chosen)
+        for model in map(self.catalogue.model, models if models or study else self.models):
+            self.check(model.name)
+            runs += self.catalogue.runs(model.name, self.seeds if model.is_listed else None)
+        seeds = list(dict.fromkeys(run.seed for run in runs))
+        return sorted(dict.fromkeys(runs), key=lambda run: seeds.index(run.seed))
 
-    def studies_with_strays(self) -> dict[str, Study]:
-        """Models in no study make one of their own, against the first model. A further model
-        joins it once it has been run."""
-        published = [
-            model
-            for model in self.further.models
-            if any(self.layout.published(run).exists() for run in self.runs([model]))
+    def reported_studies(self) -> dict[str, StudyModels]:
+        """The studies, and one more for the models that are in none, against the first model.
+
+        A further model joins that one once it has been run.
+        """
+        catalogue = self.catalogue
+        in_studies = {model for study in catalogue.studies.values() for model in study.models}
+        others = [
+            name
+            for name, model in catalogue.models.items()
+            if name not in in_studies
+            if model.stage_file == ROOT
+            or any(self.layout.published(run.name).exists() for run in catalogue.runs(name))
         ]
-        strays = [model for model in [*self.models, *published] if model not in self._in_studies]
-        if not strays:
-            return self.studies
-        models = list(dict.fromkeys([next(iter(self.models)), *strays]))
-        return {
-            **self.studies,
-            "_other": Study(title="Other models", baseline=models[0], models=models),
-        }
-
-    def runs(self, models: Iterable[str]) -> list[str]:
-        """From the parameters, never the folders: a removed model leaves its folder behind."""
-        names = list(dict.fromkeys(models))
-        for model in names:
-            if model not in self.every_model:
-                raise unknown("model", model, self.every_model)
-        return [run_name(model, seed) for model in names for seed in self.seeds]
+        if not others:
+            return catalogue.studies
+        first = next(iter(catalogue.models))
+        labels = {name: catalogue.models[name].title for name in [first, *others]}
+        rest = StudyModels("_other", "Other models", "list", first, self.seeds, labels)
+        return catalogue.studies | {rest.name: rest}

@@ -1,112 +1,174 @@
-"""From a model's entry in params.yaml to its full parameters."""
+"""From a model's layers of settings to its full parameters, checked."""
 
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
-from pipeline.config.params_file import PARAMS, checkpoint, lookup, section
+from pipeline.config.layers import HeadChange, Layer, ModelEntry, nested
+from pipeline.config.parameters import Parameters, Recipe
+from pipeline.config.params_file import ParamsFile
+from pipeline.config.parts import as_read, available, parts_of, unread_keys
 from pipeline.core.errors import UserError, unknown
-from pipeline.core.schema import Name, Settings, validate
-from pipeline.data.settings import DataSettings, NumberSettings
-from pipeline.embeddings import NO_ENCODER
-from pipeline.embeddings.settings import VectorSettings
-from pipeline.identity.run_config import Parameters, Recipe
-from pipeline.model.settings import available
+from pipeline.core.layout import PARAMS
+from pipeline.core.schema import validate
+from pipeline.model.settings import NetworkSettings
+
+# Far past any use. Beyond them torch would fail, or exhaust the memory, with no useful message.
+_LARGEST = {
+    "network.hidden": 4_096,
+    "network.modelling_blocks": 100,
+    "network.character_width": 4_096,
+    "network.character_filters": 10_000,
+    "network.max_count": 10_000,
+    "training.batch_size": 100_000,
+}
+_MOST_CONSTANTS = 1_000
+_MOST_MODELLING_WEIGHTS = 10**9
 
 
-class Layer(Settings):
-    """Some of a recipe's settings."""
+class Placed(NamedTuple):
+    """A layer, and where it stands in params.yaml."""
 
-    limits: dict[str, Any] = {}
-    network: dict[str, Any] = {}
-    training: dict[str, Any] = {}
+    path: str
+    layer: Layer
+    model: str | None = None  # the one that it is written for, if it is not for all
+
+    @property
+    def in_profile(self) -> bool:
+        return self.path.startswith("profiles.")
 
 
-class ModelEntry(Layer):
-    title: str | None = None
-    base: str | None = None
-    numbers: str
+class Resolved(NamedTuple):
+    parameters: Parameters
+    numbers: str  # the entries of params.yaml that name its inputs
     encoder: str
 
 
-class Overrides(Layer):
-    """A profile's settings for every model, and then for the models that it names."""
-
-    models: dict[str, Layer] = {}
-
-
-class Further(Settings):
-    """What studies/dvc.yaml runs, and a bare `dvc repro` leaves alone."""
-
-    encoders: dict[Name, str] = {}
-    models: dict[Name, ModelEntry] = {}
+@contextmanager
+def mistakes_in(place: str) -> Iterator[None]:
+    """Says where in params.yaml a mistake is."""
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{PARAMS}, {place}: {error}") from None
 
 
-def further_of(params: dict[str, Any]) -> Further:
-    return section(params, Further, "further") if "further" in params else Further()
-
-
-def model_entry(params: dict[str, Any], model: str) -> ModelEntry:
-    if model in lookup(params, "models"):
-        return section(params, ModelEntry, "models", model)
-    further = further_of(params).models
-    if model not in further:
-        raise unknown("model", model, [*params["models"], *further])
-    return further[model]
-
-
-def _lineage(params: dict[str, Any], model: str) -> dict[str, ModelEntry]:
+def _lineage(file: ParamsFile, model: str) -> dict[str, ModelEntry]:
     """The model's furthest base first, and the model last."""
-    entries: dict[str, ModelEntry] = {}
+    listed, entries = file.listed_models, dict[str, ModelEntry]()
     name: str | None = model
     while name is not None:
         if name in entries:
-            raise UserError(f"{PARAMS}: the bases of {model!r} go round in a circle")
-        entries[name] = model_entry(params, name)
-        # The root dvc.yaml does not depend on `further`, and so would miss an edit of such a base.
-        if model in params["models"] and name not in params["models"]:
-            raise UserError(f"{PARAMS}: {model!r} builds on {name!r}, so put it in further.models")
-        name = entries[name].base
+            raise UserError("its bases go round in a circle")
+        if name not in listed:
+            raise unknown("model", name, listed)
+        entries[name] = listed[name]
+        name = listed[name].base
     return dict(reversed(entries.items()))
 
 
-def _layers(lineage: dict[str, ModelEntry], overrides: Overrides) -> list[Layer]:
-    """Later wins. A model built on one that the profile names starts from the profile's result,
-    or no ablation of `best` could change what the profile chose for it."""
-    layers: list[Layer] = []
-    waiting = [overrides]
-    for name, entry in lineage.items():
-        layers.append(entry)
+def layers_of(file: ParamsFile, model: str, profile: str) -> list[Placed]:
+    """A listed model's layers, of which the later wins.
+
+    A model built on one that the profile names starts from the profile's result, or no ablation
+    of `best` could change what the profile chose for it.
+    """
+    overrides, own = file.profiles[profile].overrides, f"profiles.{profile}.overrides"
+    layers, waiting = [Placed("defaults", file.defaults)], [Placed(own, overrides)]
+    for name, entry in _lineage(file, model).items():
+        section = "models" if name in file.models else "further.models"
+        layers.append(Placed(f"{section}.{name}", entry, name))
         if name in overrides.models:
-            layers += [*waiting, overrides.models[name]]
+            layers += [*waiting, Placed(f"{own}.models.{name}", overrides.models[name], name)]
             waiting = []
     return [*layers, *waiting]
 
 
-def resolve(params: dict[str, Any], model: str, profile: str) -> Parameters:
-    lineage = _lineage(params, model)
-    entry, own = lineage[model], ("profiles", profile)
-    layers = _layers(lineage, section(params, Overrides, *own, "overrides"))
-    layers.insert(0, section(params, Layer, "defaults"))
-    merged = {
-        group: {key: value for layer in layers for key, value in getattr(layer, group).items()}
-        for group in Layer.model_fields
-    }
-    recipe = validate(Recipe, merged, f"{PARAMS}, model {model!r} on profile {profile!r}")
-    for kind, package, names in (
-        ("body", "bodies", [recipe.network.body]),
-        ("head", "heads", recipe.network.heads),
-    ):
-        for name in set(names).difference(available(package)):
-            raise unknown(kind, name, available(package))
-    data = section(params, DataSettings, *own, "data")
-    vectors = section(params, VectorSettings, *own, "vectors")
-    from_encoder = vectors.kind == "encoder"
-    return Parameters(
-        **dict(recipe),
-        # Never a path: the same data under another name is the same run.
-        data=data.model_dump(
-            exclude={"source", "sha256", *["generator"] * bool(data.source)}, exclude_defaults=True
-        ),
-        vectors={"from": lookup(params, *own, "encoders", "bert") if from_encoder else "glove"},
-        numbers=section(params, NumberSettings, "numbers", entry.numbers).model_dump(),
-        encoder=None if entry.encoder == NO_ENCODER else checkpoint(params, entry.encoder, profile),
+def _changed_heads(heads: Any, change: HeadChange) -> list[str]:
+    """An added head takes a dropped one's place, as it would in a list written by hand."""
+    if not isinstance(heads, list):
+        raise UserError("network.heads: should be a list")
+    for name in set(change.drop).difference(heads):
+        raise UserError(f"network.heads: cannot drop {name!r}, which is not among {heads}")
+    added = iter([name for name in change.add if name not in heads or name in change.drop])
+    kept = [next(added, None) if name in change.drop else name for name in heads]
+    return [*filter(None, kept), *added]
+
+
+def _merged(layers: Sequence[Placed]) -> dict[str, Any]:
+    values: dict[str, Any] = {"network.heads": NetworkSettings().heads}
+    for placed in layers:
+        for key, value in placed.layer.values().items():
+            if key == "network.heads" and isinstance(value, dict):
+                value = _changed_heads(values[key], validate(HeadChange, value, key))
+            values[key] = value
+    return values
+
+
+def _check_parts(network: NetworkSettings) -> None:
+    heads, bodies = available("heads"), available("bodies")
+    if network.body not in bodies:
+        raise unknown("network.body", network.body, bodies)
+    for name in set(network.heads).difference(heads):
+        raise unknown("head in network.heads:", name, heads)
+    if len(set(network.heads)) < len(network.heads):
+        raise UserError("network.heads: a head is listed twice")
+    for name in set(network.options).difference(heads, bodies):
+        raise unknown("head or body in network.options:", name, [*heads, *bodies])
+
+
+def _checked_options(network: NetworkSettings) -> dict[str, dict[str, Any]]:
+    """The options of the network's own parts, where they differ from those parts' defaults."""
+    checked = {}
+    for part in parts_of(network):
+        key, given = f"network.options.{part.name}", network.options.get(part.name, {})
+        if part.options:
+            options = validate(part.options, given, key)
+            for name in given.keys() - options.model_dump().keys():
+                raise UserError(f"{key}: unknown parameter {name!r}")
+            checked[part.name] = options.model_dump(mode="json", exclude_defaults=True)
+        elif given:
+            raise UserError(f"{key}: {part.module} declares no `Options`")
+    return {name: options for name, options in checked.items() if options}
+
+
+def _check_sizes(parameters: Parameters) -> None:
+    for key, largest in _LARGEST.items():
+        if (size := parameters.value(key)) > largest:
+            raise UserError(f"{key}: {size:,} is past the limit of {largest:,}")
+    network = parameters.network
+    if len(network.constants) > _MOST_CONSTANTS:
+        raise UserError(f"network.constants: there may be at most {_MOST_CONSTANTS:,}")
+    if 8 * network.hidden**2 * network.modelling_blocks > _MOST_MODELLING_WEIGHTS:
+        raise UserError("network.hidden and modelling_blocks make over a billion weights")
+    has_attention = "network.attention_heads" not in unread_keys(network)
+    if has_attention and network.hidden % network.attention_heads:
+        raise UserError("network.hidden must be a multiple of network.attention_heads")
+    if network.body == "finetuned" and not network.pretrained:
+        raise UserError("the body `finetuned` needs a checkpoint in network.pretrained")
+
+
+def resolve(file: ParamsFile, layers: Sequence[Placed], profile: str) -> Resolved:
+    values = _merged(layers)
+    numbers, encoder = values.pop("numbers"), values.pop("encoder")
+    if numbers not in file.numbers:
+        raise unknown("entry of `numbers`:", numbers, file.numbers)
+    if encoder not in (encoders := [*file.encoders, *file.further.encoders]):
+        raise unknown("encoder role", encoder, encoders)
+    recipe = validate(Recipe, {group: {} for group in Recipe.model_fields} | nested(values))
+    _check_parts(recipe.network)
+    data, vectors = file.profiles[profile].data, file.profiles[profile].vectors
+    # Never a path: the same data under another name is the same run.
+    not_parameters = {"source", "sha256", "generator"} if data.source else {"source", "sha256"}
+    parameters = Parameters(
+        limits=recipe.limits,
+        network=recipe.network.model_copy(update={"options": _checked_options(recipe.network)}),
+        training=recipe.training,
+        data=data.model_dump(exclude=not_parameters, exclude_defaults=True),
+        vectors={"from": "glove" if vectors.kind == "glove" else file.checkpoint("bert", profile)},
+        numbers=file.numbers[numbers].model_dump(exclude_defaults=True),
+        encoder=file.checkpoint(encoder, profile),
     )
+    parameters = as_read(parameters)
+    _check_sizes(parameters)
+    return Resolved(parameters, numbers, encoder)

@@ -1,31 +1,55 @@
-"""Parameters of the report."""
+"""A study as params.yaml states it: a list of models, or a baseline and a design."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
 
-from pipeline.core.schema import Settings
+from pipeline.config.layers import Change
+from pipeline.core.schema import Name, Settings, distinct
+
+Seeds = Annotated[
+    list[Annotated[int, Field(ge=0, lt=2**32, strict=True)]], AfterValidator(distinct)
+]
+
+
+def _as_typed(entries: Any) -> Any:
+    """YAML reads the name `64` as a number, and an entry with nothing after it as null."""
+    if not isinstance(entries, dict):
+        return entries
+    return {str(name): {} if change is None else change for name, change in entries.items()}
+
+
+Entries = Annotated[dict[Name, Change], BeforeValidator(_as_typed)]
 
 
 class Study(Settings):
     title: str | None = None
     baseline: str
-    models: list[str]
-    # A two-by-two design: each factor's model, and the model that has both.
-    factors: dict[str, str] = {}
-    both: str | None = None
+    seeds: Seeds | None = None
     test_column: bool = False
 
+    models: list[str] = []
+    # Four of the listed models as a two-by-two design: each factor's, and the one that has both.
+    factors: dict[str, str] = {}
+    both: str | None = None
+
+    vary: Entries = {}
+    steps: Entries = {}
+    grid: dict[str, Any] = {}  # for each factor, a list of values or its named levels
+    max_models: PositiveInt | None = None
+
     @model_validator(mode="after")
-    def _is_whole(self) -> "Study":
-        if (len(self.factors), self.both is None) not in ((0, True), (2, False)):
-            raise ValueError("a two-by-two design needs two `factors` and `both`")
+    def _is_stated_one_way(self) -> "Study":
+        ways = [key for key in ("models", "vary", "grid", "steps") if getattr(self, key)]
+        if len(ways) != 1:
+            has = " and ".join(f"`{way}`" for way in ways) or "none"
+            raise ValueError(f"needs one of `models`, `vary`, `grid` and `steps`, and has {has}")
+        if self.max_models and not self.grid:
+            raise ValueError("`max_models` takes a fraction of a `grid`, and there is none")
+        is_square = len(self.factors) == 2 and self.both and self.models
+        if (self.factors or self.both) and not is_square:
+            raise ValueError("a two-by-two design needs `models`, two `factors` and `both`")
         for name in (self.baseline, *self.factors.values(), self.both or self.baseline):
-            if name not in self.models:
+            if self.models and name not in self.models:
                 raise ValueError(f"{name!r} is not among the study's models")
         return self
-
-
-class TestScores(Settings):
-    em: Annotated[float, Field(ge=0, le=100)]
-    f1: Annotated[float, Field(ge=0, le=100)]

@@ -1,8 +1,16 @@
-"""Where a profile's files are."""
+"""Where a workspace's files are."""
 
 import os
 from dataclasses import dataclass
 from pathlib import Path
+
+PARAMS = Path("params.yaml")
+CODE_ROOT = Path(__file__).parents[2]  # the folder that holds the running copy of `pipeline`
+CODE_DIGESTS = Path("data", "_code")  # no profile's name starts with an underscore
+# `cnaqanet run` sets this for its stages, which then keep to that profile whatever is edited.
+PROFILE_VARIABLE = "CNAQANET_RUN_PROFILE"
+# Beside a run's checkpoints: its epochs so far, and the share of its steps that are done.
+PROGRESS, POSITION = "progress.json", "position.json"
 
 
 def run_name(model: str, seed: int) -> str:
@@ -32,12 +40,21 @@ class Layout:
     def data(self, *parts: str) -> Path:
         return Path("data", self.profile, *parts)
 
+    def resolved(self, model: str) -> Path:
+        return self.data("resolved", f"{model}.json")
+
     def config(self, model: str) -> Path:
         return self.data("configs", f"{model}.json")
 
-    def record(self, run: str, further: bool) -> Path:
-        """The `report` stage depends on all of `records`, and would run whatever writes there."""
-        return self.data("further-records" if further else "records", run)
+    def model(self, run: str) -> Path:
+        return self.data("models", run)
+
+    def receipt(self, stage: str) -> Path:
+        return self.data("receipts", f"{stage}.json")
+
+    @property
+    def corpus_summary(self) -> Path:
+        return self.data("corpus.json")
 
     @property
     def reports(self) -> Path:

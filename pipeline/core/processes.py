@@ -1,15 +1,30 @@
-"""Keeps a killed run from leaving workers behind."""
+"""Processes: their share of the cores, and their end when the run that began them is killed."""
 
+import multiprocessing
 import os
 import threading
 import time
 from contextlib import suppress
+from functools import cache
 
 import psutil
 
 
+@cache
+def cores() -> int:
+    """The physical cores that this process may use, within a container's quota."""
+    import joblib
+
+    return joblib.cpu_count(only_physical_cores=True)
+
+
+def threads_each(side_by_side: int, of_cores: int | None = None) -> int:
+    """The threads for each of so many runs, unless OMP_NUM_THREADS gives them."""
+    return int(os.environ.get("OMP_NUM_THREADS") or max(1, (of_cores or cores()) // side_by_side))
+
+
 def exit_with_parent() -> None:
-    """An orphan would go on holding its run's lock and writing its outputs."""
+    """Ends this process with its parent: an orphan would go on holding a lock and writing files."""
     chain = [psutil.Process()]
     # DVC starts a stage through `$SHELL -c`, and some shells stay on in between.
     if (parent := chain[0].parent()) and parent.name() in ("sh", "dash", "fish"):
@@ -17,9 +32,12 @@ def exit_with_parent() -> None:
     parents = [process.ppid() for process in chain]
 
     def watch() -> None:
-        with suppress(psutil.NoSuchProcess):
-            while [process.ppid() for process in chain] == parents:
-                time.sleep(0.2)
+        if starter := multiprocessing.parent_process():  # not the server that it was forked from
+            starter.join()
+        else:
+            with suppress(psutil.NoSuchProcess):
+                while [process.ppid() for process in chain] == parents:
+                    time.sleep(0.2)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

@@ -1,6 +1,7 @@
 """The base of every parameter schema."""
 
 import re
+from enum import Enum
 from typing import Annotated, Any, TypeVar
 
 from pydantic import (
@@ -13,6 +14,15 @@ from pydantic import (
 )
 
 from pipeline.core.errors import UserError
+
+LONGEST_NAME = 64
+
+
+class Changes(Enum):
+    """Marks a setting that changes less than the others do: `Annotated[float, Changes.NOTHING]`."""
+
+    NOTHING = "It is no part of a run's identity, so a new value retrains nothing."
+    ROUNDING = "A new value retrains, but a record is no more stale than one from another machine."
 
 
 class Settings(BaseModel):
@@ -30,7 +40,7 @@ class Settings(BaseModel):
 
 
 def _plain(name: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name):
+    if len(name) > LONGEST_NAME or not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]*", name):
         raise ValueError(
             "a name becomes a folder and a DVC stage, so it takes only letters, digits, _ and -; "
             "a `title` takes any text"
@@ -38,18 +48,26 @@ def _plain(name: str) -> str:
     return name
 
 
+def distinct(values: list[Any]) -> list[Any]:
+    if not values or len(set(values)) < len(values):
+        raise ValueError("should list at least one value, and none twice")
+    return values
+
+
 Name = Annotated[str, AfterValidator(_plain)]
 Schema = TypeVar("Schema", bound=BaseModel)
 
 
-def validate(schema: type[Schema], value: Any, where: str) -> Schema:
+def validate(schema: type[Schema], value: Any, where: str = "") -> Schema:
+    """The value as a checked one, or an error that names `where` it is and its first faults."""
     try:
         return schema.model_validate(value)
     except ValidationError as error:
         faults = error.errors()
     # A misspelt key is both unknown and missing; the unknown one is the news.
     faults.sort(key=lambda fault: fault["type"] != "extra_forbidden")
-    raise UserError(f"{where}: " + "; ".join(_describe(fault) for fault in faults[:3]))
+    described = "; ".join(_describe(fault) for fault in faults[:3])
+    raise UserError(f"{where}: {described}" if where else described)
 
 
 def _describe(fault: Any) -> str:

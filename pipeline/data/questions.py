@@ -41,13 +41,20 @@ class Corpus:
     """Questions in sorted order. Tokens and encodings are stored once for each of `texts`."""
 
     questions: list[Question]
+    whole: "Corpus | None" = None  # for a part of a corpus, the one whose `texts` it shares
 
     @classmethod
     def of(cls, questions: Iterable[Question]) -> "Corpus":
         return cls(sorted(questions))
 
+    def only(self, rows: Iterable[int]) -> "Corpus":
+        """Some of the questions, for which the whole's tokens and encodings still serve."""
+        return Corpus([self.questions[row] for row in rows], whole=self)
+
     @cached_property
     def _text_index(self) -> dict[str, int]:
+        if self.whole:
+            return self.whole._text_index
         texts = [q.passage for q in self.questions] + [q.text for q in self.questions]
         return {text: index for index, text in enumerate(dict.fromkeys(texts))}
 
@@ -65,8 +72,12 @@ class Corpus:
         return np.array([self._text_index[q.text] for q in self.questions], dtype=np.int64)
 
     def identity(self) -> str:
-        """The same for the same questions, whatever file they came from."""
+        """A hash of the questions, which is the same whatever file they came from."""
         return digest([(q.passage_id, q.query_id, q.passage, q.text) for q in self.questions])
+
+    def answers_identity(self) -> str:
+        """A hash of every accepted answer."""
+        return digest([question.answers for question in self.questions])
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)

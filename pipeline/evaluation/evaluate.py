@@ -1,16 +1,18 @@
 """Scores a trained model on the held-out questions and writes its run record."""
 
 import json
-import subprocess
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from pipeline.core.storage import write_atomically, write_json
+from pipeline.core.storage import digest, write_atomically, write_json
 from pipeline.data.questions import Question
 from pipeline.data.reader import read_drop
+from pipeline.identity.code import Code
+from pipeline.identity.commit import Commit
+from pipeline.identity.kept import STANDS_FOR
 from pipeline.inference.predictor import Predictor, leaderboard, working
 from pipeline.inference.saved_model import load_model
 from pipeline.records import passage_key, write_record
@@ -20,9 +22,11 @@ from pipeline.training.batches import Batches
 from pipeline.training.hardware import prepare_device
 from pipeline.training.job import load_question_set
 
+_NO_TEST_SCORES = {"test": None}
+
 
 def evaluate(model_folder: Path, record: Path, outputs: Path, test: Path | None) -> dict[str, Any]:
-    """`outputs` gets what holds text of the data; `record` holds none."""
+    """Writes the record, and returns its metrics. What holds the data's text goes to `outputs`."""
     config, training, network, vectors = load_model(model_folder, prepare_device())
     question_set = load_question_set(config, "dev", vectors)
     corpus = question_set.examples.corpus
@@ -30,15 +34,24 @@ def evaluate(model_folder: Path, record: Path, outputs: Path, test: Path | None)
     predictions = predict_all(network, batches)
     scores = score_all(corpus.questions, [prediction.answer.spans for prediction in predictions])
     history = training.pop("history")
+    training.pop(STANDS_FOR, None)
+    known = {
+        # A model of the first release has only the first of these, and not in its configuration.
+        "training_hash": config.data.training_hash or training["training_hash"],
+        "questions_hash": corpus.identity(),
+        "answers_hash": corpus.answers_identity(),
+        "preparation_code": Code().of_preparation(),
+        **Commit.model_validate(training).model_dump(),
+    }
     metrics = {
         **summarize(corpus.questions, scores),
         "by_head": by_group(scores, [prediction.head for prediction in predictions]),
         "commonest_answer_f1": _commonest_answer_f1(corpus.questions),
-        "test": _answer_test(model_folder, test, outputs) if test else None,
+        **(_answer_test(model_folder, test, outputs) if test else _NO_TEST_SCORES),
+        "profile": config.profile,
+        "model": config.model,
         **training,
-        **config.identify(training["seed"]),
-        "questions_hash": corpus.identity(),
-        "commit": _commit(),
+        **config.provenance(training["seed"]).model_copy(update=known).model_dump(),
     }
     heads = np.array(network.settings.heads)
     rows = [
@@ -66,17 +79,16 @@ def _commonest_answer_f1(questions: list[Question]) -> float:
     return 100 * float(score_all(questions, [commonest] * len(questions))[:, 1].mean())
 
 
-def _answer_test(model_folder: Path, test: Path, outputs: Path) -> dict[str, Any] | None:
+def _answer_test(model_folder: Path, test: Path, outputs: Path) -> dict[str, Any]:
     """Writes the leaderboard file, and gives scores if the test file has answers."""
-    questions = read_drop(test, "test").questions
+    corpus = read_drop(test, "test")
+    questions = corpus.questions
     predictions = Predictor(model_folder).answer(questions)
     write_json(outputs / "leaderboard.json", leaderboard(questions, predictions))
     if not any(answer.texts for question in questions for answer in question.answers):
-        return None
+        return _NO_TEST_SCORES
     summary = summarize(questions, score_all(questions, [p.answer.spans for p in predictions]))
-    return {key: summary[key] for key in ("em", "f1", "questions")}
-
-
-def _commit() -> str | None:
-    git = subprocess.run(["git", "rev-parse", "HEAD"], capture_output=True, text=True, check=False)
-    return git.stdout.strip() if git.returncode == 0 else None
+    return {
+        "test": {key: summary[key] for key in ("em", "f1", "questions")},
+        "test_hash": digest([corpus.identity(), corpus.answers_identity()]),
+    }

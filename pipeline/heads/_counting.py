@@ -1,11 +1,14 @@
 """What the counting heads share."""
 
+from typing import ClassVar
+
 from pipeline.data.examples import Example
 from pipeline.model.interface import Head
 from pipeline.model.settings import NetworkSettings
 
 
 class CountingHead(Head):
+    reads: ClassVar[tuple[str, ...]] = ("max_count",)
     reads_numbers = False
 
     @classmethod

@@ -12,6 +12,7 @@ from pipeline.model.settings import NetworkSettings
 
 
 class SpanHead(Head):
+    reads = ()
     label_width = 2
     reads_numbers = False
 

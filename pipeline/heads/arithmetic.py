@@ -13,6 +13,7 @@ _NONE, _PLUS, _MINUS = range(3)
 
 
 class Arithmetic(Head):
+    reads = ()
     label_width = 2
 
     def __init__(self, settings: NetworkSettings) -> None:

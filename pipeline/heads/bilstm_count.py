@@ -32,6 +32,8 @@ class BiLstm(nn.Module):
 
 
 class BiLstmCount(CountingHead):
+    reads = ()
+
     def __init__(self, settings: NetworkSettings) -> None:
         super().__init__(settings)
         hidden = settings.hidden

@@ -7,6 +7,8 @@ from pipeline.model.interface import Labels, Reading
 
 
 class UnmaskedBiLstmCount(BiLstmCount):
+    reads = ()
+
     def marginal(self, reading: Reading, labels: Labels) -> Tensor:
         """A question with no count keeps its padding, so answering 0 passes for right."""
         counts = self._counts(reading.embedded, reading.question_vector, reading.passage_mask)

@@ -46,6 +46,7 @@ def _log_sum_of_triples(weights: Tensor) -> Tensor:
 
 
 class Expression(Head):
+    reads = ("constants", "operands")
     label_width = 4
 
     def __init__(self, settings: NetworkSettings) -> None:

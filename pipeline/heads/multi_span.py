@@ -17,6 +17,7 @@ _MOST_SPANS, _MOST_TAGGINGS = 12, 200
 
 
 class MultiSpan(Head):
+    reads = ()
     label_width = 2 * _MOST_SPANS  # each span's first token and the one after its last
     reads_numbers = False
     # One span of several is an easier label, and would leave this head without a gradient.

@@ -11,6 +11,8 @@ from pipeline.model.settings import NetworkSettings
 
 
 class PassageSpan(SpanHead):
+    reads = ()
+
     @classmethod
     def labels(cls, example: Example, settings: NetworkSettings) -> list[list[int]]:
         return example.derivations.passage_spans

@@ -12,6 +12,8 @@ from pipeline.model.settings import NetworkSettings
 
 
 class QuestionCount(CountingHead):
+    reads = ()
+
     def __init__(self, settings: NetworkSettings) -> None:
         super().__init__(settings)
         self.classify = Scorer(2 * settings.hidden, settings.hidden, settings.max_count + 1)

@@ -11,6 +11,8 @@ from pipeline.model.settings import NetworkSettings
 
 
 class QuestionSpan(SpanHead):
+    reads = ()
+
     @classmethod
     def labels(cls, example: Example, settings: NetworkSettings) -> list[list[int]]:
         return example.derivations.question_spans

@@ -14,6 +14,8 @@ from pipeline.model.settings import NetworkSettings
 
 
 class SentenceCount(CountingHead):
+    reads = ()
+
     def __init__(self, settings: NetworkSettings) -> None:
         super().__init__(settings)
         self.max_count = settings.max_count

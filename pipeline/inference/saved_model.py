@@ -11,6 +11,7 @@ import torch
 from pipeline.core.errors import UserError
 from pipeline.core.storage import read_versioned, write_atomically, write_json
 from pipeline.embeddings.vectors import WordVectors
+from pipeline.identity.commit import Commit
 from pipeline.identity.run_config import RunConfig
 from pipeline.model.network import Network
 from pipeline.training.checkpoints import Checkpoint
@@ -26,12 +27,15 @@ class SavedModel(NamedTuple):
     vectors: WordVectors
 
 
-def save_model(folder: Path, config: RunConfig, seed: int, finished: Checkpoint) -> None:
+def save_model(
+    folder: Path, config: RunConfig, seed: int, finished: Checkpoint, commit: Commit
+) -> None:
     weights = {k.removeprefix(BEST): v for k, v in finished.tensors.items() if k.startswith(BEST)}
     write_atomically(folder / "weights.safetensors", safetensors.torch.save(weights))
     shutil.copytree(config.path_of("vectors"), folder / "vectors", dirs_exist_ok=True)
     kept = {key: finished.state[key] for key in ("best_epoch", "resumed_from_steps", "history")}
     training = {"seed": seed, "run_id": config.run_id(seed), **finished.state["about"], **kept}
+    training |= commit.model_dump()
     write_json(folder / "model.json", {"format": FORMAT, "config": config.model_dump(), **training})
 
 

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from torch import Tensor, nn
 
+from pipeline.core.schema import Settings
 from pipeline.data.examples import Example, Examples
 from pipeline.embeddings.cache import PieceCache
 from pipeline.embeddings.vectors import WordVectors
@@ -77,7 +78,25 @@ class Decoded(NamedTuple):
     marks: Sequence[Mark | Constant] = ()
 
 
-class Head(nn.Module, ABC):
+class Part(nn.Module, ABC):
+    """What heads and bodies share: each says which settings it reads.
+
+    `hidden` and `dropout` need no mention. A class that leaves `reads` out may read anything.
+    """
+
+    reads: ClassVar[tuple[str, ...]]  # beyond those that its bases read
+
+    class Options(Settings):
+        """The schema of the part's own settings, under `network.options.<its name>`."""
+
+    @classmethod
+    def options_in(cls, settings: NetworkSettings) -> Any:
+        """The part's `Options`, as params.yaml sets them."""
+        name = cls.__module__.rpartition(".")[2]
+        return cls.Options.model_validate(settings.options.get(name, {}))
+
+
+class Head(Part):
     """One way to answer. Its constructor takes the network's settings."""
 
     label_width: ClassVar[int] = 1
@@ -112,7 +131,7 @@ class Head(nn.Module, ABC):
 Collate = Callable[[np.ndarray, bool], dict[str, np.ndarray]]
 
 
-class Body(nn.Module, ABC):
+class Body(Part):
     """Reads a passage and a question for the heads."""
 
     def __init__(self, settings: NetworkSettings, data_shape: dict[str, Any], noise: Noise) -> None:

@@ -23,8 +23,10 @@ def at_tokens(values: Tensor, tokens: Tensor) -> Tensor:
 
 
 def joined_linear(layer: nn.Linear, parts: Sequence[Tensor]) -> Tensor:
-    """`layer(cat(parts))` without the copy. A [B, 1, D] part is projected once, not for each token,
-    and a frozen part costs no gradient."""
+    """`layer(cat(parts))` without the copy, for parts that broadcast but for their last axis.
+
+    A [B, 1, D] part is projected once, not for each token, and a frozen part costs no gradient.
+    """
     weights = layer.weight.split([part.shape[-1] for part in parts], dim=1)
     total = functional.linear(parts[0].flatten(0, -2), weights[0], layer.bias)
     shape = parts[0].shape[:-1]
@@ -32,7 +34,8 @@ def joined_linear(layer: nn.Linear, parts: Sequence[Tensor]) -> Tensor:
         if part.shape[:-1] == shape:
             total.addmm_(part.flatten(0, -2).to(total.dtype), weight.T.to(total.dtype))
         else:
-            total = (total.unflatten(0, shape) + functional.linear(part, weight)).flatten(0, -2)
+            joined = total.unflatten(0, shape) + functional.linear(part, weight)
+            total, shape = joined.flatten(0, -2), joined.shape[:-1]
     return total.unflatten(0, shape)
 
 

@@ -1,1 +1,1 @@
-"""Running stages: DVC, side-by-side jobs and Ray."""
+"""Planning runs and carrying them out: DVC, processes, Ray and workspaces."""

@@ -1,24 +1,33 @@
 """Trains on a Ray cluster. Inputs go out and checkpoints come back through Ray alone."""
 
 import os
+import queue
 import socket
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from pipeline.config.parts import parts_of
 from pipeline.core.errors import UserError, warn
-from pipeline.core.layout import home
+from pipeline.core.layout import Layout, home, run_name
+from pipeline.core.processes import threads_each
 from pipeline.core.storage import write_atomically
-from pipeline.identity.run_config import training_code
+from pipeline.identity.code import Code
+from pipeline.identity.run_config import RunConfig
 from pipeline.orchestration import ray_worker
-from pipeline.orchestration.jobs import Job, failures, threads_each
+from pipeline.orchestration.launcher import StageFailed
+from pipeline.orchestration.stopping import Stopped
+from pipeline.tracking.live import followed
 
+_TRAINER = "pipeline.orchestration.ray_trainer"
 _CHUNK = 64 * 2**20
 _DEATHS_WITHOUT_PROGRESS = 3
 
 
-def connect(address: str) -> Any:
+def _connect(address: str) -> Any:
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     os.environ["RAY_ENABLE_AUTO_CONNECT"] = "0"  # or a retry after Ctrl-C would start a local Ray
     try:
@@ -38,71 +47,125 @@ def connect(address: str) -> Any:
     return ray
 
 
-def _checkpoints(job: Job) -> list[Path]:
-    return sorted(job.checkpoints.glob("[0-9]*.safetensors"))
+def _checkpoints(folder: Path) -> list[Path]:
+    return sorted(folder.glob(ray_worker.CHECKPOINTS))
 
 
-def _shipment(job: Job) -> Iterator[tuple[str, bytes]]:
-    """What the job reads, by its path in a workspace."""
-    inputs = [path for name in job.config.inputs for path in job.config.path_of(name).rglob("*")]
-    code = training_code(job.config.parameters.network)
-    resumable = [path.relative_to(home()) for path in _checkpoints(job)]
-    for path in filter(Path.is_file, [job.config_path, *code, *inputs, *resumable]):
-        with path.open("rb") as file:
-            yield path.as_posix(), file.read(_CHUNK)
-            while chunk := file.read(_CHUNK):
-                yield path.as_posix(), chunk
+def _chunks(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        yield file.read(_CHUNK)  # even of an empty file
+        while chunk := file.read(_CHUNK):
+            yield chunk
 
 
-def _attempt(ray: Any, worker: Any, job: Job, threads: int) -> int:
-    """Returns the trainer's exit status. Its checkpoints are copied here as they appear."""
-    for name, chunk in _shipment(job):
-        ray.get(worker.append.remote(name, chunk))
-    ray.get(worker.start.remote(job.arguments, threads))
-    folder = job.checkpoints.relative_to(home()).as_posix()
-    while True:
-        news = ray.get(worker.poll.remote(folder, [path.name for path in _checkpoints(job)]))
-        print(news["output"].decode(errors="replace"), end="", file=sys.stderr, flush=True)
-        for name, content in news["files"].items():
-            write_atomically(job.checkpoints / name, content)
-        for path in _checkpoints(job)[:-2]:
-            path.unlink()
-        if news["status"] is not None:
-            ray.get(worker.close.remote())
-            return news["status"]
+@dataclass
+class _Worker:
+    """An actor, which trains one run after another and keeps the files that it has been sent."""
+
+    actor: Any
+    sent: set[Path] = field(default_factory=set)
 
 
-def train_on_cluster(ray: Any, jobs: Sequence[Job], per_node: int) -> list[str]:
-    nodes = [
-        node["Resources"] for node in ray.nodes() if node["Alive"] and "CPU" in node["Resources"]
-    ]
-    if not nodes:
-        raise UserError("the Ray cluster has no node with a CPU to train on")
-    gpu_nodes = [node for node in nodes if node.get("GPU")]
-    nodes = gpu_nodes or nodes
-    cores = min(int(node["CPU"] / node.get("GPU", 1)) for node in nodes)
-    threads = threads_each(max(cores, 1), per_node)
-    needs = {"num_cpus": min(threads, cores), "num_gpus": 1 / per_node if gpu_nodes else 0}
-    actor = ray.remote(**needs)(ray_worker.Worker)
-    slots = per_node * sum(int(node.get("GPU", 1)) for node in nodes)
+class Cluster:
+    def __init__(self, address: str, per_node: int) -> None:
+        self._ray = ray = _connect(address)
+        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+        nodes = [node for node in nodes if "CPU" in node]
+        if not nodes:
+            raise UserError("the Ray cluster has no node with a CPU to train on")
+        gpu_nodes = [node for node in nodes if node.get("GPU")]
+        nodes = gpu_nodes or nodes
+        cores = max(min(int(node["CPU"] / node.get("GPU", 1)) for node in nodes), 1)
+        self._threads = threads_each(per_node, cores)
+        # At most a fair share: actors are kept, so one that found no room would never start.
+        cpus = min(self._threads, cores // per_node or cores / per_node)
+        needs = {"num_cpus": cpus, "num_gpus": 1 / per_node if gpu_nodes else 0}
+        self._actor_class = ray.remote(**needs)(ray_worker.Worker)
+        self._idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
+        self._code = Code()
+        self.places = per_node * sum(int(node.get("GPU", 1)) for node in nodes)
 
-    def train(job: Job) -> bool:
-        deaths = 0
+    def close(self) -> None:
+        while not self._idle.empty():
+            with suppress(self._ray.exceptions.RayError):
+                self._ray.get(self._idle.get().actor.close.remote())
+        self._ray.shutdown()
+
+    def _send(self, worker: _Worker, config: RunConfig, checkpoints: Path) -> None:
+        """What the run reads, under the paths that it has in a workspace."""
+        parts = (part.module for part in parts_of(config.parameters.network))
+        code = self._code.files_to_run(_TRAINER, "stages.train", *parts)
+        inputs = [path for name in config.inputs for path in config.path_of(name).rglob("*")]
+        lasting = {path for path in (*code, *inputs) if path.is_file()} - worker.sent
+        resumable = [path.relative_to(home()) for path in _checkpoints(checkpoints)]
+        for path in [*lasting, *resumable]:
+            for chunk in _chunks(path):
+                self._ray.get(worker.actor.append.remote(path.as_posix(), chunk))
+        worker.sent |= lasting
+
+    def _attempt(
+        self,
+        worker: _Worker,
+        config: RunConfig,
+        seed: int,
+        log: Path,
+        must_stop: Callable[[], bool],
+    ) -> int:
+        """Returns the trainer's exit status. Its checkpoints are copied here as they appear."""
+        get, actor, checkpoints = self._ray.get, worker.actor, config.checkpoints(seed)
+        while not self._ray.wait([actor.__ray_ready__.remote()], timeout=1)[0]:  # for a free node
+            if must_stop():
+                raise Stopped
+        self._send(worker, config, checkpoints)
+        path = Layout(config.profile).config(config.model).as_posix()
+        arguments = ["-m", _TRAINER, path, str(seed)]
+        get(actor.start.remote({path: config.model_dump_json()}, arguments, self._threads))
+        folder = checkpoints.relative_to(home()).as_posix()
+        while True:
+            known = [path.name for path in _checkpoints(checkpoints)]
+            news = get(actor.poll.remote(folder, known, must_stop()))
+            print(news["output"].decode(errors="replace"), end="", file=sys.stderr, flush=True)
+            with log.open("ab") as file:
+                file.write(news["output"])
+            for name, content in news["files"].items():
+                write_atomically(checkpoints / name, content)
+            for old in _checkpoints(checkpoints)[:-2]:
+                old.unlink()
+            if news["status"] is not None:
+                return news["status"]
+
+    def _attempt_anywhere(
+        self, config: RunConfig, seed: int, log: Path, must_stop: Callable[[], bool]
+    ) -> int | None:
+        """None if the worker died."""
+        try:
+            worker = self._idle.get_nowait()
+        except queue.Empty:
+            worker = _Worker(self._actor_class.remote())
+        try:
+            status = self._attempt(worker, config, seed, log, must_stop)
+        except self._ray.exceptions.RayError as error:
+            warn(f"{run_name(config.model, seed)}: {str(error).strip().splitlines()[-1]}")
+            self._ray.kill(worker.actor)
+            return None
+        self._idle.put(worker)
+        return status if status >= 0 else None  # below 0, a signal killed the trainer
+
+    def train(self, config: RunConfig, seed: int, log: Path, must_stop: Callable[[], bool]) -> None:
+        """Leaves the run's finished checkpoint here, or raises `StageFailed` or `Stopped`."""
+        checkpoints, deaths = config.checkpoints(seed), 0
+        log.parent.mkdir(parents=True, exist_ok=True)
+        log.write_bytes(b"")
         while deaths < _DEATHS_WITHOUT_PROGRESS:
-            worker, before = actor.remote(), _checkpoints(job)
-            try:
-                status = _attempt(ray, worker, job, threads)
-                if status >= 0:  # below 0, a signal killed it
-                    return status == 0
-            except ray.exceptions.RayError as error:
-                warn(f"{job.name}: {str(error).strip().splitlines()[-1]}")
-            finally:
-                ray.kill(worker)
-            deaths = deaths + 1 if _checkpoints(job) == before else 0
-            warn(f"{job.name} lost its worker")
-        return False
-
-    try:
-        return failures(jobs, train, slots)
-    finally:
-        ray.shutdown()
+            before = _checkpoints(checkpoints)
+            with followed(checkpoints):
+                status = self._attempt_anywhere(config, seed, log, must_stop)
+            if status == 0:
+                return
+            if must_stop():
+                raise Stopped
+            if status is not None:
+                raise StageFailed(log, status)
+            deaths = deaths + 1 if _checkpoints(checkpoints) == before else 0
+            warn(f"{run_name(config.model, seed)} lost its worker")
+        raise UserError(f"it lost its worker {deaths} times with no new checkpoint (log: {log})")

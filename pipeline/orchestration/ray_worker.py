@@ -1,12 +1,15 @@
 """The Ray actor. It is sent by value, so it imports nothing of this project."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
-import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+CHECKPOINTS = "[0-9]*.safetensors"
 
 
 class Worker:
@@ -22,7 +25,11 @@ class Worker:
         with path.open("ab") as file:
             file.write(chunk)
 
-    def start(self, arguments: list[str], threads: int) -> None:
+    def start(self, files: dict[str, str], arguments: list[str], threads: int) -> None:
+        """Writes these small files, and starts Python with these arguments."""
+        for name, text in files.items():
+            (self.root / name).unlink(missing_ok=True)
+            self.append(name, text.encode())
         environment = os.environ | {"OMP_NUM_THREADS": str(threads), "DVC_ROOT": str(self.root)}
         with (self.root / "log").open("wb") as log:
             self.process = subprocess.Popen(
@@ -30,19 +37,24 @@ class Worker:
             )
         self.log = (self.root / "log").open("rb")
 
-    def poll(self, folder: str, known: list[str]) -> dict[str, Any]:
-        """The exit status if any, new output, the progress file and the newest checkpoint."""
-        time.sleep(0.5)
-        status = self.process.poll()  # first, so that an ended run's last files are seen
-        newest = sorted((self.root / folder).glob("[0-9]*.safetensors"))[-1:]
+    def poll(self, folder: str, known: list[str], stop: bool) -> dict[str, Any]:
+        """The exit status if any, new output, the progress files and the newest checkpoint."""
+        if stop:
+            self.process.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(timeout=0.5)
+        status = self.process.returncode  # first, so that an ended run's last files are seen
+        checkpoints = self.root / folder
         files = {}
-        for path in [*newest, self.root / folder / "progress.json"]:
-            try:
-                if path.name not in known:
+        for path in [*sorted(checkpoints.glob(CHECKPOINTS))[-1:], *checkpoints.glob("*.json")]:
+            if path.name not in known:
+                with suppress(FileNotFoundError):  # already replaced
                     files[path.name] = path.read_bytes()
-            except FileNotFoundError:  # not yet written, or already replaced
-                pass
-        return {"status": status, "output": self.log.read(), "files": files}
+        output = self.log.read()
+        if status is not None:
+            self.log.close()
+            shutil.rmtree(checkpoints, ignore_errors=True)
+        return {"status": status, "output": output, "files": files}
 
     def close(self) -> None:
         self.scratch.cleanup()

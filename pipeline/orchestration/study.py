@@ -1,61 +1,121 @@
-"""`cnaqanet run`, once its parameters are settled."""
+"""`cnaqanet run`, once its parameters are settled: the plan, the runs and the report."""
 
 from collections.abc import Sequence
-from typing import Any
+from contextlib import suppress
+from dataclasses import dataclass
 
+from pipeline.config.catalogue import FURTHER, ROOT, Run, StageFile
+from pipeline.config.parameters import Parameters
+from pipeline.config.params_file import load_params
 from pipeline.config.project import Project
 from pipeline.core.errors import UserError
-from pipeline.core.layout import run_name
-from pipeline.identity.run_config import RunConfig
-from pipeline.orchestration import stage_runner
-from pipeline.orchestration.cluster import train_on_cluster
-from pipeline.orchestration.jobs import Job, train_here
-from pipeline.records import Record, publish
-from pipeline.tracking.sync import sync_records
+from pipeline.core.processes import threads_each
+from pipeline.orchestration.cluster import Cluster
+from pipeline.orchestration.dvc_stages import DvcStages
+from pipeline.orchestration.plan import Plan, Planner
+from pipeline.orchestration.plan_text import plan_table
+from pipeline.orchestration.reporting import update_report
+from pipeline.orchestration.runner import Runner
+from pipeline.orchestration.stopping import Stop, Stopped
+from pipeline.orchestration.study_files import has_own_file, refresh_study_files
 
 
-def _train_outside_dvc(project: Project, models: Sequence[str], jobs: int, ray: Any) -> list[str]:
-    """Leaves finished checkpoints, which the `train` stages then only turn into outputs.
+@dataclass(frozen=True)
+class Request:
+    """What a user asks of `run`. With neither models nor a study, it is what `dvc repro` runs."""
 
-    Unlike `dvc commit`, that cannot record a result under parameters or code edited meanwhile.
-    """
-    if not stage_runner.repro([project.target("configure", model) for model in models]):
-        raise UserError("a stage before training failed; its message is above")
-    paths = [project.layout.config(model) for model in models]
-    every = [Job(path, RunConfig.load(path), seed) for path in paths for seed in project.seeds]
-    by_target = {project.target("train", job.config.model, job.seed): job for job in every}
-    waiting = [by_target[target] for target in stage_runner.untrained(list(by_target))]
-    if not waiting:
-        return []
-    return train_on_cluster(ray, waiting, jobs) if ray else train_here(waiting, jobs)
+    models: Sequence[str] = ()
+    study: str | None = None
+    jobs: int = 1
+    missing: bool = False
+    hours: float | None = None
 
 
-def _reproduce(project: Project, models: Sequence[str], failed: Sequence[str]) -> list[str]:
-    """One run after another, as far as the first failure. A record is published as its run ends."""
-    pairs = [(m, seed) for m in models for seed in project.seeds if run_name(m, seed) not in failed]
-    targets = [project.target("evaluate", *pair) for pair in pairs]
-    done, current, layout = [], stage_runner.up_to_date(targets), project.layout
-    for (model, seed), target in zip(pairs, targets, strict=True):
-        if not current and not stage_runner.repro([target]):
-            break
-        run = run_name(model, seed)
-        publish(layout.record(run, model in project.further.models), layout.published(run))
-        done.append(run)
-    return done
+def _probe_hardware(recipes: list[Parameters]) -> tuple[str, list[str], int]:
+    """The device's name, the precisions that these runs will have on it, and the count of GPUs."""
+    import torch
+
+    from pipeline.training import hardware
+
+    device = hardware.prepare_device()
+    precisions = {hardware.pick_precision(each.training.precision, device) for each in recipes}
+    name = hardware.describe(device, "")["hardware"]["device"]
+    return name, sorted(precisions), torch.cuda.device_count()
 
 
-def run_models(project: Project, models: Sequence[str], jobs: int, ray: Any) -> None:
-    """Without models, runs those of the root dvc.yaml, and leaves no stage of it out of date."""
-    from pipeline.analysis.report import write_report
+class _Study:
+    def __init__(self, project: Project, request: Request, cluster: Cluster | None) -> None:
+        self.project, self.request, self.cluster = project, request, cluster
+        self.runs = project.choose(request.models, request.study)
+        self.stop = Stop(request.hours)
+        # The file all of whose stages are to be up to date in the end, its report too.
+        self.whole_file: StageFile | None = None
+        if request.study and has_own_file(project, request.study):
+            self.whole_file = StageFile.of_study(request.study)
+        elif not (request.models or request.study):
+            self.whole_file = ROOT
 
-    chosen = list(dict.fromkeys(models or project.models))
-    runs, layout = project.runs(chosen), project.layout
-    failed = _train_outside_dvc(project, chosen, jobs, ray) if jobs > 1 or ray else []
-    done = _reproduce(project, chosen, failed)
-    if not models and done == runs and not stage_runner.repro([]):
-        raise UserError("every model ran, but another stage failed; its message is above")
-    if done:
-        sync_records([Record.load(layout.published(run)) for run in done])
-        print(write_report(project))
-    if done != runs:
-        raise UserError(f"not finished: {', '.join(run for run in runs if run not in done)}")
+    def plan(self, runs: Sequence[Run]) -> Plan:
+        jobs = self.cluster.places if self.cluster else self.request.jobs
+        return Planner(self.project).plan(runs, jobs, self.request.missing)
+
+    def stage_files(self) -> set[str]:
+        files = {file for run in self.runs for file in (run.model.stage_file, run.stage_file)}
+        if any(run.model.resolved.encoder in self.project.further.encoders for run in self.runs):
+            files.add(FURTHER)
+        return {file.path for file in files | {ROOT, self.whole_file or ROOT}}
+
+    def announce_hardware(self, runner: Runner, plan: Plan) -> int:
+        """Returns the number of GPUs here."""
+        recipes = [planned.run.model.parameters for planned in plan.due]
+        if self.cluster:
+            print(f"Device: a Ray cluster, {self.cluster.places} runs at a time", flush=True)
+            return 0
+        device, precisions, gpus = runner.launcher.ask(_probe_hardware, recipes)
+        threads = f"threads a run: {threads_each(plan.jobs)}"
+        print(f"Device: {device} ({threads}). Precision: {' and '.join(precisions)}.", flush=True)
+        return gpus
+
+    def carry_out(self, runner: Runner, dvc: DvcStages, plan: Plan) -> None:
+        gpus = self.announce_hardware(runner, plan) if plan.due else 0
+        runner.take_in_edits()
+        data = self.project.active.data
+        if self.request.missing and (plan.due or data.source or data.generator):
+            runner.reproduce("download")  # a record is current only if it is of this very data
+            plan = self.plan(self.runs)
+        wanted = [p.run for p in plan.runs if p.due or p.state == "done"]
+        if ready := runner.prepare(wanted):
+            runner.train(self.plan(ready), gpus)
+        if self.whole_file and len(runner.outcome.finished) == len(self.runs):
+            for name in dvc.names_in(self.whole_file.path):
+                if not name.startswith(("train@", "evaluate@")):
+                    runner.reproduce(self.whole_file.target(name))
+
+
+def run_study(project: Project, request: Request, cluster: Cluster | None = None) -> None:
+    study = _Study(project, request, cluster)
+    refresh_study_files(project)
+    plan = study.plan(study.runs)
+    print(plan_table(plan), flush=True)
+    with study.stop as stop, DvcStages(study.stage_files()) as dvc, suppress(Stopped):
+        runner = Runner(project, dvc, stop, cluster)
+        if plan.due:
+            runner.launcher.warm_up()
+        study.carry_out(runner, dvc, plan)
+    failures, finished = runner.outcome.failures, set(runner.outcome.finished)
+    if not stop.signalled or any(planned.run in finished for planned in plan.due):
+        # As the file is now: a record whose parameters were edited meanwhile is marked stale.
+        print(update_report(Project.of(load_params(), project.profile), study.runs))
+    if stop.is_due():
+        left = study.plan(
+            [run for run in study.runs if run not in finished and run not in failures]
+        )
+        if left.due:
+            reason = "Stopped" if stop.signalled else "The time is up"
+            print(f"{reason}. The same command goes on with what is left:\n{plan_table(left)}")
+    if failures:
+        names = ", ".join(run.name for run in failures)
+        causes = "".join(f"\n  {run.name}: {cause}" for run, cause in failures.items())
+        raise UserError(f"not finished: {names}{causes}")
+    if stop.signalled:
+        raise KeyboardInterrupt

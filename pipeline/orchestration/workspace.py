@@ -1,19 +1,45 @@
-"""Makes a workspace: git, DVC, the parameters, and the code that the stages hash."""
+"""Makes a workspace: git, DVC, the parameters, and its own copy of the code."""
 
+import os
 import shutil
 import subprocess
+from contextlib import chdir
 from pathlib import Path
 
-from pipeline.core.errors import UserError
+from pipeline.core.errors import UserError, warn
+from pipeline.core.layout import CODE_ROOT
 
-_INSTALLED = Path(__file__).parents[2]
+FIRST_COMMIT = "Start a cnaqanet workspace"
+_PACKAGES = ("pipeline", "stages")
 _FILES = ("params.yaml", "dvc.yaml", "studies/dvc.yaml", ".dvcignore", ".gitignore", ".dvc/config")
+RELEASED_PATHS = (*_PACKAGES, *_FILES)
 
 
 def template(name: str) -> Path:
     """A wheel carries these files inside the package; a checkout has them at its root."""
-    packaged = _INSTALLED / "pipeline" / "template"
-    return (packaged if packaged.is_dir() else _INSTALLED) / name
+    packaged = CODE_ROOT / "pipeline" / "template"
+    return (packaged if packaged.is_dir() else CODE_ROOT) / name
+
+
+def git(*arguments: str, **variables: str) -> str:
+    """Runs git in the current folder. If it does not know the user yet, cnaqanet is the author."""
+    known = subprocess.run(["git", "var", "GIT_AUTHOR_IDENT"], capture_output=True, check=False)
+    author = ["-c", "user.name=cnaqanet", "-c", "user.email="] if known.returncode else []
+    command, environment = ["git", *author, *arguments], os.environ | variables
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise UserError(f"git {arguments[0]} failed: {(done.stderr or done.stdout).strip()}")
+    return done.stdout.strip()
+
+
+def copy_release(folder: Path) -> None:
+    skipped = shutil.ignore_patterns("__pycache__", "template")
+    for package in _PACKAGES:
+        shutil.copytree(CODE_ROOT / package, folder / package, ignore=skipped)
+    for name in _FILES:
+        (folder / name).parent.mkdir(exist_ok=True)
+        shutil.copyfile(template(name), folder / name)
+    (folder / ".dvc" / ".gitignore").write_text("/config.local\n/tmp\n/cache\n")
 
 
 def create_workspace(folder: Path) -> None:
@@ -21,17 +47,11 @@ def create_workspace(folder: Path) -> None:
         raise UserError(f"{folder} exists and is not an empty folder")
     if not shutil.which("git"):
         raise UserError("a workspace needs git, which is not installed")
-    skipped = shutil.ignore_patterns("__pycache__", "template")
-    for package in ("pipeline", "stages"):
-        shutil.copytree(_INSTALLED / package, folder / package, ignore=skipped)
-    for name in _FILES:
-        (folder / name).parent.mkdir(exist_ok=True)
-        shutil.copyfile(template(name), folder / name)
-    (folder / ".dvc" / ".gitignore").write_text("/config.local\n/tmp\n/cache\n")
-    subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
-    subprocess.run(["git", "add", "."], cwd=folder, check=True)
-    # `dvc exp` needs a first commit, and git may not yet know who the user is.
-    known = subprocess.run(["git", "var", "GIT_AUTHOR_IDENT"], cwd=folder, capture_output=True)
-    author = ["-c", "user.name=cnaqanet", "-c", "user.email="] if known.returncode else []
-    commit = ["git", *author, "commit", "--quiet", "-m", "Start a cnaqanet workspace"]
-    subprocess.run(commit, cwd=folder, check=False)
+    copy_release(folder)
+    with chdir(folder):
+        git("init", "--quiet")
+        git("add", ".")
+        try:
+            git("commit", "--quiet", "-m", FIRST_COMMIT)
+        except UserError as error:
+            warn(f'{error}\n`dvc exp` and `upgrade` need: git commit -m "{FIRST_COMMIT}"')

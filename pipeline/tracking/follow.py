@@ -8,7 +8,9 @@ from pathlib import Path
 
 from pipeline.core.processes import exit_with_parent
 from pipeline.tracking.store import connect, tolerating_outage
-from pipeline.tracking.sync import sync_run
+
+# A shorter run is logged by `evaluate` alone, which spares it the time that MLflow takes to load.
+_SECONDS_BEFORE_FOLLOWING = 8
 
 
 def follow(progress: Path) -> None:
@@ -19,6 +21,10 @@ def follow(progress: Path) -> None:
         last_call.set()
 
     threading.Thread(target=wait_for_end_of_input, daemon=True).start()
+    if last_call.wait(timeout=_SECONDS_BEFORE_FOLLOWING):
+        return
+    from pipeline.tracking.sync import sync_run
+
     tried, ending = b"", False
     while not ending:
         ending = last_call.wait(timeout=1)

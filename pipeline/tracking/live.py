@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from pipeline.core.layout import PROGRESS
+
 _SECONDS_TO_FINISH = 20
 
 
 @contextmanager
 def followed(checkpoints: Path) -> Iterator[None]:
     """A process of its own does the logging, so that a hung server cannot stall training."""
-    command = [sys.executable, "-m", "pipeline.tracking.follow", str(checkpoints / "progress.json")]
+    command = [sys.executable, "-m", "pipeline.tracking.follow", str(checkpoints / PROGRESS)]
     follower = subprocess.Popen(command, stdin=subprocess.PIPE)
     try:
         yield

@@ -5,10 +5,11 @@ import os
 import shutil
 import tempfile
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 _PACKAGE = Path(__file__).parents[1]
 _REQUIREMENTS = (
@@ -23,6 +24,17 @@ def holds_run(folder: Path, run_id: str) -> bool:
     return path.exists() and json.loads(path.read_bytes())["run_id"] == run_id
 
 
+@contextmanager
+def _environment_restored() -> Iterator[None]:
+    """MLflow writes its URI to the environment, where it would pass for the user's own choice."""
+    before = dict(os.environ)
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)
+
+
 def log_model(client: Any, run: Any, folder: Path) -> str:
     """Returns the model's URI. It is code and safetensors, so loading it unpickles nothing."""
     import mlflow
@@ -34,8 +46,7 @@ def log_model(client: Any, run: Any, folder: Path) -> str:
     )
     # An input example would make logging load the encoder, to try the example out.
     warnings.filterwarnings("ignore", message=".*An input example was not provided")
-    # MLflow writes the URI to the environment, where it would pass for the user's own choice.
-    with tempfile.TemporaryDirectory() as scratch, patch.dict(os.environ):
+    with tempfile.TemporaryDirectory() as scratch, _environment_restored():
         mlflow.set_tracking_uri(client.tracking_uri)
         code = Path(scratch, "pipeline")
         shutil.copytree(_PACKAGE, code, ignore=shutil.ignore_patterns("__pycache__", "template"))

@@ -1,31 +1,26 @@
-"""Trains one run as far as its finished checkpoint.
-
-The `train` stage calls this. `run --jobs` and `run --ray` start it as a program, and the stage
-then finds the work done.
-"""
+"""Trains one run as far as its finished checkpoint."""
 
 import math
-import sys
-from pathlib import Path
+from dataclasses import replace
 
 import torch
 from filelock import FileLock
 
-from pipeline.core.errors import UserError, plain_failures
+from pipeline.config.parameters import Recipe
+from pipeline.core.errors import UserError
 from pipeline.core.layout import run_name
-from pipeline.core.processes import exit_with_parent
-from pipeline.core.storage import write_json
 from pipeline.data.examples import Examples
 from pipeline.embeddings.cache import PieceCache
 from pipeline.embeddings.vectors import WordVectors
-from pipeline.identity.run_config import Recipe, RunConfig
+from pipeline.identity.run_config import RunConfig
 from pipeline.model.interface import QuestionSet
 from pipeline.model.network import Network, body_class
 from pipeline.training import hardware
 from pipeline.training.batches import Batches
 from pipeline.training.checkpoints import Checkpoint, Checkpoints
 from pipeline.training.learner import Learner
-from pipeline.training.loop import Loop, State
+from pipeline.training.loop import Loop, Observer
+from pipeline.training.share import share_of
 
 
 def load_question_set(config: RunConfig, part: str, vectors: WordVectors) -> QuestionSet:
@@ -37,7 +32,10 @@ def load_question_set(config: RunConfig, part: str, vectors: WordVectors) -> Que
 def start_learning(
     recipe: Recipe, question_set: QuestionSet, seed: int, device: torch.device
 ) -> tuple[Learner, Batches]:
+    """A new network with its optimizer, and the batches that it is to learn from."""
     limits = recipe.limits.of("train")
+    examples = share_of(question_set.examples, recipe.training.share, seed)
+    question_set = replace(question_set, examples=examples)
     data_shape = body_class(recipe.network.body).measure_data(recipe.network, question_set, limits)
     torch.manual_seed(seed)
     network = Network(recipe.network, data_shape)
@@ -50,7 +48,8 @@ def start_learning(
     return Learner(network, recipe.training, seed, precision, steps), batches
 
 
-def train(config: RunConfig, seed: int) -> Checkpoint:
+def train(config: RunConfig, seed: int, observe: Observer) -> Checkpoint:
+    """Goes on from the run's last checkpoint, and returns the finished one."""
     device = hardware.prepare_device()
     config.check_code()
     checkpoints = Checkpoints(config.checkpoints(seed), config.run_id(seed))
@@ -58,7 +57,7 @@ def train(config: RunConfig, seed: int) -> Checkpoint:
     with FileLock(f"{checkpoints.folder}.lock"):
         latest = checkpoints.latest()
         if latest is None or not latest.state["finished"]:
-            _train_from(latest, config, seed, checkpoints, device)
+            _train_from(latest, config, seed, checkpoints, device, observe)
             latest = checkpoints.latest()
     assert latest
     return latest
@@ -70,6 +69,7 @@ def _train_from(
     seed: int,
     checkpoints: Checkpoints,
     device: torch.device,
+    observe: Observer,
 ) -> None:
     vectors = WordVectors.load(config.path_of("vectors"))
     question_set = load_question_set(config, "train", vectors)
@@ -80,20 +80,8 @@ def _train_from(
         "facts": learner.network.data_shape,
         "trainable_parameters": sum(weight.numel() for weight in learner.weights),
         "training_questions": len(batches.derivable),
-        "training_hash": question_set.examples.corpus.identity(),
     }
     loop = Loop(learner, checkpoints, run_name(config.model, seed), about)
     if start:
         loop.resume(start)
-
-    def show_progress(state: State) -> None:
-        progress = config.identify(seed) | {"history": state.history}
-        write_json(checkpoints.folder / "progress.json", progress)
-
-    loop.run(batches, dev, show_progress)
-
-
-if __name__ == "__main__":
-    exit_with_parent()
-    with plain_failures():
-        train(RunConfig.load(Path(sys.argv[1])), int(sys.argv[2]))
+    loop.run(batches, dev, observe)

@@ -4,11 +4,9 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from typing import Any, TypedDict
 
 import torch
-from rich.console import Console
-from rich.progress import Progress
 from torch import Tensor
 
 from pipeline.core.errors import UserError
@@ -22,16 +20,33 @@ BEST = "best/"
 _STEPS_BETWEEN_CHECKS = 50  # reading the loss waits for the device
 
 
+class Epoch(TypedDict):
+    """One row of a run's history."""
+
+    epoch: int
+    step: int
+    loss: float
+    em: float
+    f1: float
+    seconds: float
+
+
 @dataclass
 class State:
+    """How far training has come. With the tensors, it is all that a checkpoint holds."""
+
     about: dict[str, Any]  # what the saved model says of itself
     step: int = 0
     batches_done: int = 0  # in this epoch, as are the seconds
     seconds: float = 0.0
-    history: list[dict[str, float]] = field(default_factory=list)
+    history: list[Epoch] = field(default_factory=list)
     best_epoch: int = 0
     resumed_from_steps: list[int] = field(default_factory=list)
     finished: bool = False
+
+
+# Is told of the start, of each step and of each epoch. It answers True to stop at a checkpoint.
+Observer = Callable[[State], bool | None]
 
 
 class Loop:
@@ -42,7 +57,6 @@ class Loop:
         self.state = State(about)
         self.best = {k: v.clone() for k, v in learner.network.state_dict().items()}
         self.loss_sum = learner.weights[0].new_zeros(())
-        self.console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
 
     def _tensors(self) -> dict[str, Tensor]:
         best = {BEST + name: value for name, value in self.best.items()}
@@ -54,43 +68,40 @@ class Loop:
                 tensor.copy_(checkpoint.tensors[name])
         self.state = replace(State(**checkpoint.state), about=self.state.about)
         self.state.resumed_from_steps.append(self.state.step)
-        self.console.print(f"{self.name}: resumed from step {self.state.step}")
 
-    def run(self, train: Batches, dev: Batches, on_epoch: Callable[[State], None]) -> None:
+    def run(self, train: Batches, dev: Batches, observe: Observer) -> None:
+        """Trains to the end, or raises KeyboardInterrupt once the observer has stopped it."""
         settings, state = self.learner.settings, self.state
+        observe(state)
         while not state.finished:
-            on_epoch(state)
             epoch = len(state.history) + 1
-            self._train_epoch(train, epoch)
+            self._train_epoch(train, epoch, observe)
             self._close_epoch(dev, epoch)
             out_of_patience = epoch - state.best_epoch >= settings.patience
             state.finished = epoch == settings.epochs or out_of_patience
             self._save()
-        on_epoch(state)
+            if observe(state) and not state.finished:
+                raise KeyboardInterrupt
 
-    def _train_epoch(self, train: Batches, epoch: int) -> None:
+    def _train_epoch(self, train: Batches, epoch: int, observe: Observer) -> None:
         settings, state = self.learner.settings, self.state
         plan = train.shuffled(settings.batch_size, self.learner.seed, epoch)
         self.learner.network.train()
         saved_at = time.monotonic()
         began = saved_at - state.seconds
-        hidden = not self.console.is_terminal
-        with Progress(
-            console=self.console, transient=True, refresh_per_second=2, disable=hidden
-        ) as bar:
-            title = f"{self.name}: epoch {epoch}/{settings.epochs}"
-            task = bar.add_task(title, total=len(plan), completed=state.batches_done)
-            for batch in train.load(plan[state.batches_done :]):
-                state.step += 1
-                state.batches_done += 1
-                self.loss_sum += self.learner.step(batch, state.step)
-                state.seconds = time.monotonic() - began
-                bar.advance(task)
-                if time.monotonic() - saved_at >= settings.checkpoint_seconds:
-                    self._save()
-                    saved_at = time.monotonic()
-                elif state.step % _STEPS_BETWEEN_CHECKS == 0:
-                    self._check_finite()
+        for batch in train.load(plan[state.batches_done :]):
+            state.step += 1
+            state.batches_done += 1
+            self.loss_sum += self.learner.step(batch, state.step)
+            state.seconds = time.monotonic() - began
+            if observe(state):
+                self._save()
+                raise KeyboardInterrupt
+            if time.monotonic() - saved_at >= settings.checkpoint_seconds:
+                self._save()
+                saved_at = time.monotonic()
+            elif state.step % _STEPS_BETWEEN_CHECKS == 0:
+                self._check_finite()
 
     def _close_epoch(self, dev: Batches, epoch: int) -> None:
         self._check_finite()
@@ -104,27 +115,17 @@ class Loop:
                 self.best = {k: v.clone() for k, v in network.state_dict().items()}
         loss, seconds = self.loss_sum.item() / state.batches_done, round(state.seconds, 2)
         state.history.append(
-            {
-                "epoch": epoch,
-                "step": state.step,
-                "loss": loss,
-                "em": em,
-                "f1": f1,
-                "seconds": seconds,
-            }
+            Epoch(epoch=epoch, step=state.step, loss=loss, em=em, f1=f1, seconds=seconds)
         )
         state.batches_done, state.seconds = 0, 0.0
         self.loss_sum.zero_()
-        self.console.print(
-            f"{self.name}: epoch {epoch}, loss {loss:.3f}, EM {em:.2f}, F1 {f1:.2f}, {seconds} s"
-        )
 
     def _check_finite(self) -> None:
         # The last step's weights can be spoilt while its loss was still finite.
         if not math.isfinite(self.loss_sum + torch.nn.utils.get_total_norm(self.learner.weights)):
             raise UserError(
-                f"{self.name}: the loss turned NaN or infinite by step {self.state.step}. The last "
-                "good checkpoint is intact. Try a lower training.learning_rate, or precision fp32."
+                f"{self.name}: the loss turned NaN or infinite by step {self.state.step}. Try a "
+                "lower training.learning_rate, or precision fp32. Either starts the run afresh."
             )
 
     def _save(self) -> None:

@@ -1,25 +1,26 @@
-"""Parameters of the training recipe."""
+"""Parameters of the training recipe. The defaults are the Simple Baseline's."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from pipeline.core.schema import Settings
+from pipeline.core.schema import Changes, Settings
 from pipeline.model.settings import Rate
 
 
 class TrainingSettings(Settings):
-    epochs: PositiveInt
-    patience: PositiveInt
-    batch_size: PositiveInt
-    learning_rate: PositiveFloat
-    betas: tuple[Rate, Rate]
-    epsilon: PositiveFloat
-    l2: NonNegativeFloat
-    clip_norm: PositiveFloat
-    average_decay: Rate
-    precision: Literal["auto", "fp32", "bf16"]
-    checkpoint_seconds: NonNegativeFloat
+    epochs: PositiveInt = 10
+    patience: PositiveInt = 10
+    batch_size: PositiveInt = 16
+    learning_rate: PositiveFloat = 0.0005
+    betas: tuple[Rate, Rate] = (0.8, 0.999)
+    epsilon: PositiveFloat = 1e-7
+    l2: NonNegativeFloat = 1e-7
+    clip_norm: PositiveFloat = 5.0
+    average_decay: Rate = 0.9999
+    precision: Annotated[Literal["auto", "fp32", "bf16"], Changes.ROUNDING] = "auto"
+    checkpoint_seconds: Annotated[NonNegativeFloat, Changes.NOTHING] = 120.0
     pretrained_learning_rate: PositiveFloat | None = None
     warmup_steps: NonNegativeInt = 0
     decay: Literal["none", "linear"] = "none"
+    share: Annotated[float, Field(gt=0, le=1)] = 1.0

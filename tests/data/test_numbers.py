@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.config.resolution import resolve
 from pipeline.core.errors import UserError
 from pipeline.data.examples import Examples, exact_sum
 from pipeline.data.extractors import EXTRACTORS, paper_numbers
@@ -16,7 +15,7 @@ from pipeline.data.reader import read_drop
 from pipeline.data.tokenizers import TOKENIZERS
 from pipeline.evaluation.coverage import measure_coverage
 from pipeline.scoring import match
-from tests.support import NAQANET, PAPER, asked, generated, params, spelled
+from tests.support import NAQANET, PAPER, asked, generated, params, resolve, spelled
 
 
 def words(name, text):

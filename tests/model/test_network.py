@@ -3,13 +3,12 @@ import pytest
 import torch
 from torch.nn import functional
 
-from pipeline.config.resolution import resolve
 from pipeline.data.questions import NO_ANSWER, Corpus, Question
 from pipeline.model.dropout import Dropout, Noise
 from pipeline.model.network import Network
 from pipeline.scoring.summary import score_all
 from pipeline.training.answering import predict_all
-from tests.support import asked, generated, learning, params
+from tests.support import asked, generated, learning, params, resolve
 
 WITH_BILSTM = {"heads": ["passage_span", "question_span", "arithmetic", "bilstm_count"]}
 FURTHER = {

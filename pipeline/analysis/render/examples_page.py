@@ -12,6 +12,7 @@ from pipeline.core.errors import UserError
 from pipeline.core.layout import Layout
 from pipeline.core.storage import write_atomically
 from pipeline.data.questions import Corpus, Question
+from pipeline.scoring.summary import score_all
 
 _MOST_SHOWN = 300
 
@@ -38,6 +39,11 @@ def _workings(layout: Layout, result: Result) -> list[dict[str, Any]]:
     return [json.loads(line) for line in path.read_bytes().splitlines()]
 
 
+def _exact_matches(corpus: Corpus, workings: list[dict[str, Any]]) -> np.ndarray:
+    answers = (working["answer"] for working in workings)
+    return score_all(corpus.questions, [[a] if isinstance(a, str) else a for a in answers])[:, 0]
+
+
 def _side(model: str, right: bool, question: Question, working: dict[str, Any]) -> dict[str, Any]:
     answer = working["answer"]
     return {
@@ -54,11 +60,12 @@ def write_examples(layout: Layout, a: Result, b: Result) -> Path:
     """For each model's first seed. It goes under data/, which git ignores."""
     workings = {result.model: _workings(layout, result) for result in (a, b)}
     corpus = Corpus.load(layout.data("corpus", "dev"))
-    if corpus.identity() != a.metrics["questions_hash"]:
+    if corpus.identity() != a.summary.questions_hash:
         raise UserError("the profile's data has changed since these runs; run them again")
+    exact = {model: _exact_matches(corpus, own) for model, own in workings.items()}
     groups = []
     for winner, loser in ((b, a), (a, b)):
-        rows = np.flatnonzero(winner.questions["em"] > loser.questions["em"])
+        rows = np.flatnonzero(exact[winner.model] > exact[loser.model])
         cases = []
         for row in rows[:: max(1, -(-len(rows) // _MOST_SHOWN))]:
             question = corpus.questions[row]

@@ -8,7 +8,6 @@ from pipeline.analysis.results import Result
 from pipeline.analysis.stats import comparison
 from pipeline.analysis.stats.bootstrap import Interval, percent_more
 from pipeline.analysis.stats.paper import MORE_NUMBERS, paper_score
-from pipeline.analysis.studies import obstacle
 
 _FIRM_SEEDS = 3
 
@@ -61,7 +60,13 @@ def _papers(claim: Claim, metric: str) -> float:
 def _ours(claim: Claim, metric: str, baseline: Result, other: Result) -> Cell:
     if claim.slice_name == "test":
         before, after = baseline.mean(metric, "test"), other.mean(metric, "test")
-        return "hidden" if before is None or after is None else signed(after - before)
+        if before is None or after is None:
+            return "hidden"
+        return (
+            signed(after - before)
+            if comparison.same_test_set(baseline, other)
+            else "other test sets"
+        )
     if metric == "numbers":
         ours, theirs = (
             r.questions.groupby("passage")["numbers"].first() for r in (other, baseline)
@@ -71,14 +76,20 @@ def _ours(claim: Claim, metric: str, baseline: Result, other: Result) -> Cell:
 
 
 def _judge(claim: Claim, metric: str, results: Mapping[str, Result], profile: str) -> list[Cell]:
-    if problem := obstacle(results.get(claim.baseline), results.get(claim.model)):
+    if problem := comparison.why_not_comparable(
+        results.get(claim.baseline), results.get(claim.model)
+    ):
         return [problem, None]
     pair = results[claim.baseline], results[claim.model]
     ours = _ours(claim, metric, *pair)
     if profile == "demo" or not isinstance(ours, Interval):
         return [ours, None]
     firm = profile == "paper" and all(len(result.records) >= _FIRM_SEEDS for result in pair)
-    marks = ["indicative"] * (not firm) + ["stale"] * any(result.stale_in for result in pair)
+    marks = []
+    if not firm:
+        marks.append("indicative")
+    if any(result.stale_in for result in pair):
+        marks.append("stale")
     return [ours, verdict(ours, claim.sign) + (f" ({', '.join(marks)})" if marks else "")]
 
 

@@ -37,6 +37,8 @@ def _encoder(config: dict[str, Any], rate: float, noise: Noise) -> Any:
 
 
 class FineTuned(Body):
+    reads = ("pretrained", "pretrained_learning_rate", "hints")
+
     def __init__(self, settings: NetworkSettings, data_shape: dict[str, Any], noise: Noise) -> None:
         super().__init__(settings, data_shape, noise)
         self.checkpoint = str(settings.pretrained)

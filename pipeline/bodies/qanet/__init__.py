@@ -38,6 +38,16 @@ class Interaction(nn.Module):
 
 
 class QaNet(Body):
+    reads = (
+        "encoder",
+        "attention_heads",
+        "modelling_blocks",
+        "layer_dropout",
+        "character_width",
+        "character_filters",
+        "character_min_count",
+    )
+
     def __init__(self, settings: NetworkSettings, data_shape: dict[str, Any], noise: Noise) -> None:
         super().__init__(settings, data_shape, noise)
         width = settings.hidden

@@ -1,59 +1,10 @@
-"""Commands that run a study and read its results."""
+"""Commands that read a study's results."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from pipeline.cli.common import AsJson, ProfileName, emit, enter_workspace, open_project
-from pipeline.core.errors import unknown
-
-
-def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
-    """Make a workspace: git, DVC, parameters and its own copy of the code."""
-    from pipeline.orchestration.workspace import create_workspace
-
-    create_workspace(folder)
-    print(f"Made {folder}. In it, `cnaqanet run` trains the demo.")
-
-
-def run(
-    models: Annotated[
-        list[str] | None, typer.Argument(help="By default, all but `further`.")
-    ] = None,
-    profile: Annotated[str | None, typer.Option(help="demo, small, tuning or paper.")] = None,
-    study: Annotated[str | None, typer.Option(help="Run this study's models.")] = None,
-    source: Annotated[
-        Path | None, typer.Option(help="A zip, folder or file in place of the download.")
-    ] = None,
-    settings: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="KEY is a dotted path in params.yaml."),
-    ] = None,
-    jobs: Annotated[int, typer.Option(min=1, help="Runs side by side on a machine.")] = 1,
-    ray: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Train on this Ray cluster.")
-    ] = None,
-) -> None:
-    """Write the options to params.yaml, run what is out of date, and report."""
-    from pipeline.config.edits import draft_of
-    from pipeline.orchestration.cluster import connect
-    from pipeline.orchestration.stage_runner import exclusive_run
-    from pipeline.orchestration.study import run_models
-
-    source = source and source.expanduser().resolve()
-    enter_workspace()
-    with exclusive_run():
-        draft = draft_of(profile, source, settings or [])
-        project = draft.project()
-        if study and study not in project.studies:
-            raise unknown("study", study, project.studies)
-        chosen = [*(models or []), *(project.studies[study].models if study else [])]
-        project.check(chosen)
-        draft.pin_sources()
-        cluster = connect(ray) if ray else None
-        draft.save()
-        run_models(draft.project(), chosen, jobs, cluster)
+from pipeline.cli.common import AsJson, ProfileName, emit, open_project
 
 
 def report(profile: ProfileName = None) -> None:

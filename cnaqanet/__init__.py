@@ -1,0 +1,1 @@
+"""Ablations of NAQANet on DROP. The work is done in `pipeline`."""

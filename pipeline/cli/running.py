@@ -1,0 +1,130 @@
+"""Commands that make a workspace, and plan and run its studies."""
+
+import math
+import sys
+from contextlib import ExitStack, closing, redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pipeline.cli.common import AsJson, ProfileName, emit, enter_workspace
+from pipeline.core.errors import UserError, warn
+
+if TYPE_CHECKING:
+    from pipeline.config.catalogue import Run
+    from pipeline.config.edits import Draft
+    from pipeline.config.project import Project
+
+Models = Annotated[list[str] | None, typer.Argument(help="By default, all but `further`.")]
+StudyName = Annotated[str | None, typer.Option("--study", help="This study's models and seeds.")]
+SourcePath = Annotated[
+    Path | None, typer.Option("--source", help="A zip, folder or file in place of the download.")
+]
+Assignments = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="KEY is a dotted path in params.yaml."),
+]
+Jobs = Annotated[int, typer.Option("--jobs", min=1, help="Runs side by side on a machine.")]
+Missing = Annotated[
+    bool, typer.Option("--missing", help="Leave out runs that have a current published record.")
+]
+
+
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Make a workspace: git, DVC, parameters and its own copy of the code."""
+    from pipeline.orchestration.workspace import create_workspace
+
+    create_workspace(folder)
+    print(f"Made {folder}. In it, `cnaqanet run` trains the demo.")
+
+
+def upgrade() -> None:
+    """Merge the installed release into this workspace's code, keeping your edits."""
+    from pipeline.orchestration.locks import exclusive_run
+    from pipeline.orchestration.upgrade import upgrade_workspace
+
+    enter_workspace()
+    with exclusive_run():
+        upgraded = upgrade_workspace()
+    print("Upgraded; `git log` shows the merge." if upgraded else "The workspace is up to date.")
+
+
+def _settle(draft: "Draft", models: list[str], study: str | None) -> tuple["Project", list["Run"]]:
+    """Checks the edited parameters, and warns of settings that have no effect on the runs."""
+    from pipeline.config.ineffective import ineffective_settings
+
+    draft.project().choose(models, study)  # before the sources, which may be large
+    draft.pin_sources()
+    project = draft.project()
+    runs = project.choose(models, study)
+    chosen = list(dict.fromkeys(run.model for run in runs))
+    for warning in ineffective_settings(project.catalogue, chosen, draft.assigned):
+        warn(warning)
+    return project, runs
+
+
+def plan(
+    models: Models = None,
+    study: StudyName = None,
+    profile: ProfileName = None,
+    source: SourcePath = None,
+    settings: Assignments = None,
+    jobs: Jobs = 1,
+    missing: Missing = False,
+    measure: Annotated[
+        bool, typer.Option("--measure", help="First time a few steps of each distinct network.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """What `run` would do with these options, why, and how long it would take here."""
+    from pipeline.config.edits import draft_of
+    from pipeline.core.processes import threads_each
+    from pipeline.orchestration.plan import Planner
+    from pipeline.orchestration.plan_text import plan_json, plan_table
+
+    source = source and source.expanduser().resolve()
+    enter_workspace()
+    project, runs = _settle(draft_of(profile, source, settings or []), models or [], study)
+    planned = Planner(project).plan(runs, jobs, missing)
+    if measure:
+        from pipeline.orchestration import measuring
+
+        due = [each.run.model for each in planned.due]
+        with redirect_stdout(sys.stderr):  # a user's head may print
+            measuring.measure(project, due, threads_each(planned.jobs))
+        planned = Planner(project).plan(runs, jobs, missing)
+    emit(as_json, plan_json(planned), [plan_table(planned)])
+
+
+def run(
+    models: Models = None,
+    profile: Annotated[str | None, typer.Option(help="demo, small, tuning or paper.")] = None,
+    study: StudyName = None,
+    source: SourcePath = None,
+    settings: Assignments = None,
+    jobs: Jobs = 1,
+    missing: Missing = False,
+    hours: Annotated[
+        float | None, typer.Option(help="Stop at a checkpoint after this many hours.")
+    ] = None,
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Train on this Ray cluster.")
+    ] = None,
+) -> None:
+    """Write the options to params.yaml, run what is out of date, and report."""
+    from pipeline.config.edits import draft_of
+    from pipeline.orchestration.cluster import Cluster
+    from pipeline.orchestration.locks import exclusive_run
+    from pipeline.orchestration.study import Request, run_study
+
+    if hours is not None and not 0 < hours < math.inf:
+        raise UserError(f"--hours should be a number above 0, and is {hours}")
+    source = source and source.expanduser().resolve()
+    enter_workspace()
+    with exclusive_run(), ExitStack() as connections:
+        draft = draft_of(profile, source, settings or [])
+        project, _ = _settle(draft, models or [], study)
+        cluster = connections.enter_context(closing(Cluster(ray, jobs))) if ray else None
+        draft.save()
+        run_study(project, Request(models or [], study, jobs, missing, hours), cluster)

@@ -1,0 +1,244 @@
+"""Every model and run of a profile, listed or generated, and where DVC has each of them."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from pipeline.config.designs import Design, expand
+from pipeline.config.grids import Factor
+from pipeline.config.parameters import Parameters
+from pipeline.config.params_file import ParamsFile
+from pipeline.config.resolution import Placed, Resolved, layers_of, mistakes_in, resolve
+from pipeline.config.variants import Variant, signature
+from pipeline.core.errors import UserError, unknown
+from pipeline.core.layout import PARAMS, run_name
+
+
+class StageFile(NamedTuple):
+    """A dvc.yaml. Each kind keeps its records in a folder of its own, because a report stage
+    depends on a whole folder and DVC would run whatever writes there."""
+
+    path: str
+    records: str
+
+    @classmethod
+    def of_study(cls, study: str) -> "StageFile":
+        return cls(f"studies/{study}/dvc.yaml", "study-records")
+
+    def target(self, stage: str) -> str:
+        """The stage's name on DVC's command line."""
+        return stage if self == ROOT else f"{self.path}:{stage}"
+
+
+ROOT = StageFile("dvc.yaml", "records")
+FURTHER = StageFile("studies/dvc.yaml", "further-records")
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    name: str
+    title: str
+    stage_file: StageFile  # the one with its `configure` stage
+    _file: ParamsFile = field(repr=False)
+    _variant: Variant | None = field(default=None, repr=False)
+
+    @property
+    def is_listed(self) -> bool:
+        return self._variant is None
+
+    @property
+    def layers(self) -> list[Placed]:
+        if self._variant:
+            return self._variant.layers
+        return layers_of(self._file, self.name, self._file.profile)
+
+    @cached_property
+    def resolved(self) -> Resolved:
+        """Found only when asked for, so that a broken model is in the way of no other."""
+        if self._variant:
+            return self._variant.resolved
+        with mistakes_in(f"model {self.name!r} on profile {self._file.profile!r}"):
+            return resolve(self._file, self.layers, self._file.profile)
+
+    @property
+    def parameters(self) -> Parameters:
+        return self.resolved.parameters
+
+
+class Run(NamedTuple):
+    model: Model
+    seed: int
+    stage_file: StageFile  # the one with its `train` and `evaluate` stages
+    record: Path  # where `evaluate` writes its record
+
+    @property
+    def name(self) -> str:
+        return run_name(self.model.name, self.seed)
+
+    def target(self, stage: str) -> str:
+        return self.stage_file.target(f"{stage}@{self.name}")
+
+
+@dataclass(frozen=True)
+class StudyModels:
+    """A study with its models worked out."""
+
+    name: str
+    title: str
+    kind: str  # list, vary, steps or grid
+    baseline: str  # of a grid that does not hold its baseline, the first model
+    seeds: list[int]
+    labels: dict[str, str]  # what the study calls each of its models, in order
+    test_column: bool = False
+    steps: list[tuple[str, str]] = field(default_factory=list)  # label and model, baseline first
+    # A grid's factors, and the model at each combination of their levels that is run. A list
+    # with `factors` and `both` has them too.
+    factors: list[Factor] = field(default_factory=list)
+    cells: dict[tuple[int, ...], str] = field(default_factory=dict)
+    idle: list[str] = field(default_factory=list)  # why it cannot be run on this profile
+
+    @property
+    def models(self) -> list[str]:
+        return list(self.labels)
+
+
+class Catalogue:
+    def __init__(self, file: ParamsFile) -> None:
+        self._file = file
+        self.models = {
+            name: Model(name, entry.title or name, ROOT if name in file.models else FURTHER, file)
+            for name, entry in file.listed_models.items()
+        }
+        self._aliases: dict[str, set[str]] = defaultdict(set)
+        designs = {name: expand(file, name) for name, s in file.studies.items() if not s.models}
+        # In reverse, so that the first of two listed models with the same parameters wins.
+        self._by_signature = {signature(m.parameters): m.name for m in self.sound_models()[::-1]}
+        self._add_generated(designs)
+        self.studies = {
+            name: self._designed(name, designs[name]) if name in designs else self._listed(name)
+            for name in file.studies
+        }
+        self._runs: dict[str, dict[int, Run]] = defaultdict(dict)
+        for name, model in self.models.items():
+            if model.is_listed:
+                self._add_runs([name], file.seeds, model.stage_file)
+        # By name, so that reordering the studies moves no stage to another file.
+        for name, study in sorted(self.studies.items()):
+            self._add_runs(self.models.keys() & study.models, study.seeds, StageFile.of_study(name))
+
+    def sound_models(self) -> list[Model]:
+        """Those whose parameters have no mistake."""
+        sound = []
+        for model in self.models.values():
+            with suppress(UserError):
+                model.resolved  # noqa: B018
+                sound.append(model)
+        return sound
+
+    def _add_generated(self, designs: dict[str, Design]) -> None:
+        """Variants with the same parameters become one model. It keeps a name under which it
+        has been run, so that a new study never has it trained again under another."""
+        runs = self._file.layout.published("").glob("*-*")
+        published = {folder.name.rpartition("-")[0] for folder in runs}
+        variants = [(study, v) for study, design in designs.items() for v in design.variants]
+        variants.sort(key=lambda pair: (pair[1].name not in published, pair[0], pair[1].name))
+        for study, variant in variants:
+            if variant.signature not in self._by_signature:
+                if variant.name in self.models:
+                    raise UserError(
+                        f"{PARAMS}, study {study!r}: {variant.title!r} would be named "
+                        f"{variant.name!r}, as another model is. Rename one of them."
+                    )
+                self._by_signature[variant.signature] = variant.name
+                self.models[variant.name] = Model(
+                    variant.name, variant.title, StageFile.of_study(study), self._file, variant
+                )
+            for alias in filter(None, [variant.name, variant.entry]):
+                self._aliases[alias].add(self._by_signature[variant.signature])
+
+    def _designed(self, name: str, design: Design) -> StudyModels:
+        study = self._file.studies[name]
+        baseline = self.models[study.baseline]
+        # Several listed models may have the baseline's parameters.
+        own = {signature(baseline.parameters): baseline.name}
+        models = [own.get(v.signature) or self._by_signature[v.signature] for v in design.variants]
+        titles = [variant.title for variant in design.variants]
+        if design.kind != "grid":
+            titles[0] = baseline.title
+        labels: dict[str, str] = {}
+        for model, title in zip(models, titles, strict=True):
+            labels.setdefault(model, title)
+        cells = {v.levels: model for v, model in zip(design.variants, models, strict=True)}
+        return StudyModels(
+            name=name,
+            title=study.title or name,
+            kind=design.kind,
+            baseline=baseline.name if baseline.name in models else models[0],
+            seeds=study.seeds or self._file.seeds,
+            labels=labels,
+            test_column=study.test_column,
+            steps=list(zip(titles, models, strict=True)) if design.kind == "steps" else [],
+            factors=design.factors,
+            cells=cells if design.kind == "grid" else {},
+            idle=design.idle,
+        )
+
+    def _listed(self, name: str) -> StudyModels:
+        """A name that no model has is kept, and refused by `Project`."""
+        study = self._file.studies[name]
+        models = [self._own_name(model) for model in study.models]
+        square = [study.baseline, *study.factors.values(), study.both] if study.both else []
+        corners = [(0, 0), (1, 0), (0, 1), (1, 1)]
+        return StudyModels(
+            name=name,
+            title=study.title or name,
+            kind="list",
+            baseline=self._own_name(study.baseline),
+            seeds=study.seeds or self._file.seeds,
+            labels={m: self.models[m].title if m in self.models else m for m in models},
+            test_column=study.test_column,
+            factors=[Factor(factor, ["without", "with"]) for factor in study.factors],
+            cells=dict(zip(corners, map(self._own_name, square), strict=False)),
+        )
+
+    def _add_runs(self, models: Iterable[str], seeds: list[int], stage_file: StageFile) -> None:
+        for name in models:
+            for seed in seeds:
+                record = self._file.layout.data(stage_file.records, run_name(name, seed))
+                self._runs[name].setdefault(seed, Run(self.models[name], seed, stage_file, record))
+
+    def _own_name(self, name: str) -> str:
+        meanings = set() if name in self.models else self._aliases.get(name, set())
+        return next(iter(meanings)) if len(meanings) == 1 else name
+
+    def model(self, name: str) -> Model:
+        """Also finds a variant by its entry's name alone, and one that is another model."""
+        if model := self.models.get(self._own_name(name)):
+            return model
+        if meanings := self._aliases.get(name):
+            raise UserError(f"{name!r} could be {' or '.join(sorted(meanings))}")
+        raise unknown("model", name, self.models)
+
+    def study(self, name: str) -> StudyModels:
+        if name not in self.studies:
+            raise unknown("study", name, self.studies)
+        return self.studies[name]
+
+    def runs(self, model: str, seeds: Iterable[int] | None = None) -> list[Run]:
+        """The model's runs with these seeds, or with every seed that anything gives it."""
+        own = self._runs[self.model(model).name]
+        return list(own.values()) if seeds is None else [own[seed] for seed in seeds]
+
+    def runs_of_study(self, study: StudyModels) -> list[Run]:
+        """Seed by seed and the baseline first, so that a study that stops early is balanced."""
+        models = dict.fromkeys([study.baseline, *study.models])
+        return [run for seed in study.seeds for model in models for run in self.runs(model, [seed])]
+
+    def runs_in(self, stage_file: StageFile) -> list[Run]:
+        """The runs that this file has stages for. A removed model leaves its folders, not these."""
+        every = (run for model in self.models for run in self.runs(model))
+        return [run for run in every if run.stage_file == stage_file]

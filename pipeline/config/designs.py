@@ -1,0 +1,65 @@
+"""Turns a study's design into its variants."""
+
+from typing import NamedTuple
+
+from pipeline.config.grids import Factor, Grid, size_of
+from pipeline.config.params_file import ParamsFile
+from pipeline.config.resolution import Placed, mistakes_in
+from pipeline.config.variants import Baseline, Variant
+from pipeline.core.errors import UserError
+
+MOST_RUNS = 1_000
+
+
+class Design(NamedTuple):
+    kind: str  # vary, steps or grid
+    variants: list[Variant]  # for vary and steps, the baseline and then each entry
+    factors: list[Factor]
+    idle: list[str]  # a complaint for each entry that changes nothing on this profile
+
+
+def _changes_one_by_one(baseline: Baseline, kind: str) -> Design:
+    """In `vary` each entry changes the baseline, and in `steps` the entry before it."""
+    variants, idle, changes = [baseline.unchanged()], [], list[Placed]()
+    for entry, change in getattr(baseline.file.studies[baseline.study], kind).items():
+        own = Placed(f"studies.{baseline.study}.{kind}.{entry}", change)
+        changes = [*changes, own] if kind == "steps" else [own]
+        variant = baseline.changed(changes, entry)._replace(
+            title=change.title or entry, entry=entry
+        )
+        if variant.signature == variants[-1 if kind == "steps" else 0].signature:
+            keys = ", ".join(change.values()) or "it sets no key"
+            idle.append(f"{entry!r}: it changes nothing, or only what nothing reads ({keys})")
+        variants.append(variant)
+    return Design(kind, variants, [], idle)
+
+
+def _on_profile(file: ParamsFile, name: str, profile: str) -> Design:
+    study, baseline = file.studies[name], Baseline(file, name, profile)
+    if study.grid:
+        grid = Grid(baseline)
+        return Design("grid", grid.variants, grid.factors, grid.idle_levels())
+    return _changes_one_by_one(baseline, "vary" if study.vary else "steps")
+
+
+def expand(file: ParamsFile, name: str) -> Design:
+    """The study's design on the profile in use.
+
+    An entry that is idle on every profile is refused here. One that is idle on this profile alone
+    is refused only when the study is run, so that it is in the way of no other study.
+    """
+    study = file.studies[name]
+    with mistakes_in(f"study {name!r}"):
+        models = size_of(study) if study.grid else 1 + len(study.vary or study.steps)
+        seeds = len(study.seeds or file.seeds)
+        if models * seeds > MOST_RUNS:
+            raise UserError(
+                f"its design has {models * seeds:,} runs ({models:,} models, each with {seeds} of "
+                f"the seeds), and the limit is {MOST_RUNS:,}"
+            )
+    design = _on_profile(file, name, file.profile)
+    for complaint in design.idle:
+        if all(complaint in _on_profile(file, name, profile).idle for profile in file.profiles):
+            with mistakes_in(f"study {name!r}"):
+                raise UserError(complaint)
+    return design

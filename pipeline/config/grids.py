@@ -1,0 +1,162 @@
+"""The design `grid`: every combination of its factors' levels, or a regular fraction of them."""
+
+import math
+from collections.abc import Sequence
+from itertools import combinations, product
+from typing import Any, NamedTuple
+
+from pydantic import RootModel
+
+from pipeline.config.fractions import fewest_models, fraction
+from pipeline.config.layers import Change, nested
+from pipeline.config.parameters import DEFAULTS, plain
+from pipeline.config.resolution import Placed, mistakes_in
+from pipeline.config.studies import Entries, Study
+from pipeline.config.variants import Baseline, Variant
+from pipeline.core.errors import UserError, unknown
+from pipeline.core.schema import validate
+
+_KEYS = [*DEFAULTS, "numbers"]
+
+
+class Factor(NamedTuple):
+    """One axis of a grid."""
+
+    name: str
+    levels: list[str]
+    reference: int = 0  # the baseline's level, or the first where the baseline has none of them
+    values: list[float] | None = None  # where the levels are numbers
+
+
+class _Level(NamedTuple):
+    name: str
+    title: str
+    change: Placed
+
+
+def _levels(study: str, factor: str, stated: Any) -> list[_Level]:
+    path = f"studies.{study}.grid.{factor}"
+    if not stated or not isinstance(stated, dict | list):
+        raise UserError("should be a list of values, or a mapping of named levels to changes")
+    if isinstance(stated, dict):
+        named = validate(RootModel[Entries], stated).root
+        return [_Level(n, c.title or n, Placed(f"{path}.{n}", c)) for n, c in named.items()]
+    if factor not in _KEYS and not factor.startswith("network.options."):
+        raise unknown("setting", factor, _KEYS)
+    changes = [validate(Change, nested({factor: value})) for value in stated]
+    return [
+        _Level(plain(value), plain(value), Placed(f"studies.{study}.grid", change))
+        for value, change in zip(stated, changes, strict=True)
+    ]
+
+
+def size_of(study: Study) -> int:
+    """How many models a grid has, found without making them."""
+    sizes = [
+        len(levels) if isinstance(levels, dict | list) else 1 for levels in study.grid.values()
+    ]
+    whole = math.prod(sizes)
+    if study.max_models is None or whole <= study.max_models:
+        return whole
+    for factor, size in zip(study.grid, sizes, strict=True):
+        if size != 2:
+            raise UserError(f"`max_models` needs two levels a factor, and {factor!r} has {size}")
+    if study.max_models < (fewest := fewest_models(len(sizes))):
+        raise UserError(f"`max_models` must be at least {fewest} for {len(sizes)} factors")
+    return 2 ** (study.max_models.bit_length() - 1)
+
+
+class Grid:
+    def __init__(self, baseline: Baseline) -> None:
+        self._baseline, self._study = baseline, baseline.file.studies[baseline.study]
+        self._levels: dict[str, list[_Level]] = {}
+        for factor, stated in self._study.grid.items():
+            with mistakes_in(f"study {baseline.study!r}, {factor!r}"):
+                self._levels[factor] = _levels(baseline.study, factor, stated)
+        with mistakes_in(f"study {baseline.study!r}"):
+            self._check_factors_keep_apart()
+        self._baseline_levels = {factor: self._baseline_level(factor) for factor in self._levels}
+        self.factors = [self._factor(name) for name in self._levels]
+        self.variants = [self._variant(cell) for cell in self._cells()]
+
+    def _check_factors_keep_apart(self) -> None:
+        def keys(factor: str) -> set[str]:
+            values = [level.change.layer.values() for level in self._levels[factor]]
+            # Several factors may each add or drop their own heads.
+            return {k for own in values for k, v in own.items() if not isinstance(v, dict)}
+
+        for first, second in combinations(self._levels, 2):
+            for key in keys(first) & keys(second):
+                raise UserError(f"the factors {first!r} and {second!r} both set {key}")
+
+    def _baseline_level(self, factor: str) -> int | None:
+        """The level that leaves the baseline as it is."""
+        unchanged = self._baseline.unchanged().signature
+        for index, level in enumerate(self._levels[factor]):
+            try:
+                if self._baseline.changed([level.change], factor).signature == unchanged:
+                    return index
+            except UserError:  # it may be valid only beside another factor; its cells will tell
+                continue
+        return None
+
+    def _factor(self, name: str) -> Factor:
+        stated = self._study.grid[name]
+        numeric = isinstance(stated, list) and all(type(value) in (int, float) for value in stated)
+        titles = [level.title for level in self._levels[name]]
+        return Factor(name, titles, self._baseline_levels[name] or 0, stated if numeric else None)
+
+    def _cells(self) -> list[tuple[int, ...]]:
+        sizes, models = [len(factor.levels) for factor in self.factors], size_of(self._study)
+        if models == math.prod(sizes):
+            return list(product(*map(range, sizes)))
+        # By name, so that reordering the factors picks the same models.
+        columns = [sorted(self._levels).index(factor.name) for factor in self.factors]
+        return [
+            tuple(
+                row[c] ^ factor.reference for c, factor in zip(columns, self.factors, strict=True)
+            )
+            for row in fraction(len(sizes), models)
+        ]
+
+    def _variant(self, cell: Sequence[int]) -> Variant:
+        indices = dict(zip(self._levels, cell, strict=True))
+        levels = {factor: self._levels[factor][index] for factor, index in indices.items()}
+        title = ", ".join(f"{_short(factor)} {level.title}" for factor, level in levels.items())
+        # A name gives only what differs from the baseline, and so outlasts a new factor.
+        away = sorted(
+            factor for factor in levels if indices[factor] != self._baseline_levels[factor]
+        )
+        entry = "-".join(f"{_short(factor)}_{levels[factor].name}" for factor in away)
+        changes = [levels[factor].change for factor in sorted(levels)]
+        variant = self._baseline.changed(changes, entry or "baseline", title)
+        return variant._replace(levels=tuple(cell))
+
+    def idle_levels(self) -> list[str]:
+        """A complaint for each factor that has two levels between which no model differs."""
+        complaints = []
+        for place, factor in enumerate(self.factors):
+            # For each level, the models that it gives beside the other factors' levels so far.
+            models: list[tuple[str, ...]] = [()] * len(factor.levels)
+            for before, after in {(v.levels[:place], v.levels[place + 1 :]) for v in self.variants}:
+                if len(set(models)) == len(models):
+                    break
+                cells = [(*before, level, *after) for level in range(len(models))]
+                models = [
+                    (*own, self._variant(cell).signature)
+                    for own, cell in zip(models, cells, strict=True)
+                ]
+            twins = [factor.levels[i] for i, own in enumerate(models) if models.count(own) > 1]
+            if twins:
+                complaints.append(
+                    f"{factor.name!r}: the levels {' and '.join(twins[:4])} change nothing, "
+                    "or only what nothing reads"
+                )
+        return complaints
+
+
+def _short(factor: str) -> str:
+    """`dropout` for `network.dropout`, and `yes_no_width` for an option of the head `yes_no`."""
+    if factor.startswith("network.options."):
+        return factor.removeprefix("network.options.").replace(".", "_")
+    return factor.rpartition(".")[2]

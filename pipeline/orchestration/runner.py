@@ -1,0 +1,188 @@
+"""Carries out a study's runs: the data stages first, then each run as far as its record."""
+
+import json
+import os
+import queue
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pipeline.config.catalogue import Model, Run
+from pipeline.config.project import Project
+from pipeline.config.resolved_files import resolved_files
+from pipeline.core.errors import UserError
+from pipeline.core.layout import CODE_DIGESTS, PROFILE_VARIABLE, state
+from pipeline.core.processes import cores, threads_each
+from pipeline.identity.code import Code
+from pipeline.identity.commit import Commit
+from pipeline.identity.kept import kept_model
+from pipeline.identity.run_config import RunConfig
+from pipeline.orchestration.cluster import Cluster
+from pipeline.orchestration.dvc_stages import DvcStages
+from pipeline.orchestration.launcher import Launcher
+from pipeline.orchestration.plan import Plan
+from pipeline.orchestration.steps import Steps
+from pipeline.orchestration.stopping import Stop, Stopped
+from pipeline.orchestration.study_progress import StudyProgress, plain_console
+from pipeline.orchestration.timings import sizes_here
+from pipeline.records.files import publish
+
+_LIGHT_STAGES = ("code", "resolve", "download")
+
+
+@dataclass
+class Outcome:
+    finished: list[Run] = field(default_factory=list)
+    failures: dict[Run, str] = field(default_factory=dict)  # each with its cause and log
+
+
+class Runner:
+    def __init__(
+        self, project: Project, dvc: DvcStages, stop: Stop, cluster: Cluster | None
+    ) -> None:
+        self._project, self._dvc, self._stop, self._cluster = project, dvc, stop, cluster
+        self._console = plain_console()
+        self.launcher = Launcher(lambda text: self._console.print(text, end="") if text else None)
+        self.outcome = Outcome()
+        self._results: dict[str, UserError | None] = {}  # of the stages that are shared
+        self._local_places = threading.Semaphore(cores())
+
+    def _log(self, target: str) -> Path:
+        name = target.rpartition(":")[2]
+        return state("logs", self._project.profile, f"{name}.log").relative_to(Path.cwd())
+
+    def _execute(self, target: str, command: str, variables: dict[str, str]) -> None:
+        stage = target.rpartition(":")[2].partition("@")[0]
+        must_stop = self._stop.is_due if stage == "train" else self._stop.is_signalled
+        if must_stop():
+            raise Stopped
+        self._console.print(f"Running stage '{target}'")
+        environment = {
+            "DVC_STAGE": target,
+            PROFILE_VARIABLE: self._project.profile,
+            "OMP_NUM_THREADS": str(threads_each(1)),
+        }
+        log, light = self._log(target), stage in _LIGHT_STAGES
+        self.launcher.run(command, environment | variables, log, must_stop, light)
+
+    def reproduce(self, target: str, force: bool = False) -> None:
+        """For a stage that several runs may need: it is tried once, and fails for each of them."""
+        if target not in self._results:
+            if self._stop.is_due():
+                raise Stopped
+            self._results[target] = None
+            try:
+                self._dvc.reproduce(target, lambda cmd: self._execute(target, cmd, {}), force)
+            except UserError as error:
+                self._results[target] = UserError(f"{target} failed: {error}")
+        if failure := self._results[target]:
+            raise failure
+
+    def take_in_edits(self) -> None:
+        """Runs the two stages that all others follow. DVC alone would miss an edit of a user's
+        module outside `pipeline/`, so they are forced whenever their outputs are out of date."""
+        digests = _texts_in(CODE_DIGESTS)
+        now = Code().digest_files()
+        self.reproduce("code", force={name: json.loads(t) for name, t in digests.items()} != now)
+        resolved = _texts_in(self._project.layout.data("resolved"))
+        self.reproduce("resolve", force=resolved != resolved_files(self._project.catalogue))
+
+    def _configure(self, model: Model) -> None:
+        for step in Steps(self._project).before_training(model):
+            self.reproduce(step.target)
+        if not model.is_listed:
+            self.reproduce(
+                model.stage_file.target(f"design@{Path(model.stage_file.path).parent.name}")
+            )
+        self.reproduce(model.stage_file.target(f"configure@{model.name}"))
+
+    @contextmanager
+    def _alone_in_failing(self, run: Run) -> Iterator[None]:
+        """One run's failure, or its stop, leaves the others to go on."""
+        try:
+            yield
+        except Stopped:
+            pass
+        except UserError as error:
+            self.outcome.failures[run] = str(error)
+
+    def prepare(self, runs: Sequence[Run]) -> list[Run]:
+        """Runs all that comes before training, and returns the runs for which that went well."""
+        ready = []
+        for run in runs:
+            with self._alone_in_failing(run):
+                self._configure(run.model)
+                ready.append(run)
+        return ready
+
+    def _config(self, run: Run) -> RunConfig:
+        return RunConfig.load(self._project.layout.config(run.model.name), run.model.parameters)
+
+    def _train_and_score(self, run: Run, variables: dict[str, str], commit: Commit) -> None:
+        config = self._config(run)
+
+        def execute_here(stage: str, command: str) -> None:
+            if self._cluster:  # its runs may far outnumber this machine's cores
+                with self._local_places:
+                    self._execute(run.target(stage), command, variables)
+            else:
+                self._execute(run.target(stage), command, variables)
+
+        def train(command: str) -> None:
+            commit.note(config.checkpoints(run.seed))
+            if self._cluster and not kept_model(config, run.seed):
+                # It leaves a finished checkpoint, which the stage only turns into its outputs.
+                log = self._log(f"ray@{run.name}")
+                self._cluster.train(config, run.seed, log, self._stop.is_due)
+            execute_here("train", command)
+
+        self._dvc.reproduce(run.target("train"), train)
+        self._dvc.reproduce(run.target("evaluate"), lambda cmd: execute_here("evaluate", cmd))
+        publish(run.record, self._project.layout.published(run.name))
+
+    def train(self, plan: Plan, gpus: int) -> None:
+        """Goes through the plan's runs in order, several at a time if it has several jobs."""
+        places = self._cluster.places if self._cluster else plan.jobs
+        free: queue.SimpleQueue[dict[str, str]] = queue.SimpleQueue()
+        for variables in _places(places, gpus):
+            free.put(variables)
+        code = Code()
+        networks = (planned.run.model.parameters.network for planned in plan.due)
+        commit = Commit.now({path for network in networks for path in code.of_training(network)})
+        progress = StudyProgress(plan, sizes_here(self._project.layout), self._console)
+
+        def carry_out(run: Run, is_due: bool) -> None:
+            if self._stop.signalled or (is_due and self._stop.is_due()):
+                return
+            variables = free.get()
+            with self._alone_in_failing(run):
+                progress.begin(run.name, self._config(run).checkpoints(run.seed))
+                self._train_and_score(run, variables, commit)
+                self.outcome.finished.append(run)
+            progress.end(run.name, finished=run in self.outcome.finished)
+            free.put(variables)
+
+        with progress, ThreadPoolExecutor(places) as pool:
+            futures = [pool.submit(carry_out, planned.run, planned.due) for planned in plan.runs]
+            while wait(futures, timeout=0.5).not_done:
+                progress.show()
+        for future in futures:
+            future.result()
+
+
+def _places(count: int, gpus: int) -> list[dict[str, str]]:
+    """The environment of each of the runs that go side by side: its threads, and its own GPU."""
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    devices = visible.split(",") if visible else list(map(str, range(gpus)))
+    places = [{"OMP_NUM_THREADS": str(threads_each(count))} for _ in range(count)]
+    if gpus > 1:
+        for index, variables in enumerate(places):
+            variables["CUDA_VISIBLE_DEVICES"] = devices[index % gpus]
+    return places
+
+
+def _texts_in(folder: Path) -> dict[str, str]:
+    return {p.relative_to(folder).as_posix(): p.read_text("utf-8") for p in folder.rglob("*.json")}

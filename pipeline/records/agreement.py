@@ -1,0 +1,55 @@
+"""Whether records can be paired question by question, and what else sets them apart."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from pipeline.core.errors import UserError
+from pipeline.identity.code import short_name
+from pipeline.identity.provenance import TRAINING_DATA
+from pipeline.records.record import Record
+
+OTHER_QUESTIONS, OTHER_ANSWERS = "other questions", "other answers"
+
+
+def why_unpaired(first: Record, second: Record) -> str | None:
+    """`OTHER_QUESTIONS`, `OTHER_ANSWERS`, or None if row i of one is row i of the other."""
+    a, b = first.summary, second.summary
+    if a.questions_hash != b.questions_hash:
+        return OTHER_QUESTIONS
+    if a.answers_hash and b.answers_hash and a.answers_hash != b.answers_hash:
+        return OTHER_ANSWERS
+    for column in ("passage_id", "query_id", "passage"):
+        if not first.scores[column].equals(second.scores[column]):
+            raise UserError(
+                f"the records {first.folder} and {second.folder} are of the same questions, but "
+                f"their scores.csv differ in `{column}`. One was edited; `git restore` undoes that."
+            )
+    # Where a hash of the answers is unknown, their types can still tell.
+    return None if first.scores["type"].equals(second.scores["type"]) else OTHER_ANSWERS
+
+
+def confounds(records: Sequence[Record]) -> list[str]:
+    """A note for each way, beside their parameters, in which these runs are known to differ."""
+    runs_by_digest: dict[tuple[bool, str], dict[str, list[str]]] = defaultdict(dict)
+    for record in records:
+        made_by = record.summary
+        data = {(False, name): getattr(made_by, key) for key, name in TRAINING_DATA.items()}
+        code = {(True, short_name(path)): own for path, own in made_by.all_code().items()}
+        for cause, digest in (data | code).items():
+            if digest:
+                runs_by_digest[cause].setdefault(digest, []).append(record.folder.name)
+    causes_by_split = defaultdict(list)
+    for (is_code, name), runs in runs_by_digest.items():
+        if len(runs) > 1:
+            causes_by_split[is_code, " against ".join(map(_some, runs.values()))].append(name)
+    return [
+        f"These runs differ in {f'code ({_some(names)})' if is_code else ' and '.join(names)}, "
+        f"which may be why their scores do: {split}."
+        for (is_code, split), names in causes_by_split.items()
+    ]
+
+
+def _some(names: list[str]) -> str:
+    return (
+        ", ".join(names) if len(names) <= 4 else f"{', '.join(names[:3])} and {len(names) - 3} more"
+    )
