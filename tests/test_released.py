@@ -1,5 +1,6 @@
 """What the first release stored, in tests/released/format-1, still opens and means the same."""
 
+import importlib
 import json
 import shutil
 
@@ -8,6 +9,7 @@ import torch
 from dvc.repo import Repo
 
 from pipeline.analysis.results import load_result
+from pipeline.bodies.qanet import QaNet
 from pipeline.config.params_file import load_params
 from pipeline.config.project import Project
 from pipeline.data.settings import DataSettings
@@ -16,7 +18,7 @@ from pipeline.inference.predictor import Predictor, leaderboard
 from pipeline.training.checkpoints import Checkpoints
 from pipeline.training.learner import Learner
 from pipeline.training.loop import Loop
-from tests.support import ROOT
+from tests.support import ROOT, generated, question_set, recipe
 
 RELEASED = ROOT / "tests/released/format-1"
 
@@ -29,7 +31,7 @@ def project():
 def test_the_record_is_not_stale(project, in_tmp):
     shutil.copytree(RELEASED / "record", project.layout.published("simple_ne-13"))
     result = load_result(project, "simple_ne")
-    assert result.stale_in == [] and result.metrics["parameters"]["network"]["operands"] == 2
+    assert result.stale_in == [] and result.summary.parameters.network.operands == 2
 
 
 def test_the_model_gives_the_same_answers(project):
@@ -61,3 +63,36 @@ def test_dvc_reads_the_parameters(in_tmp):
         assert len([name for name in stages if "train@" in name]) == 7
         for dependency in (param for stage in stages.values() for param in stage.params):
             dependency.get_hash()  # raises for a key that the file lacks
+
+
+def test_every_module_that_a_released_head_or_body_imports_still_gives_its_names():
+    imported = {
+        "data.examples": "MOST_LABELS Example exact_sum",
+        "embeddings.pretrained": "load_pretrained",
+        "embeddings.windows": "positions",
+        "heads._counting": "CountingHead",
+        "heads._expressions": "DIFFERENCE ONE SUM THREE find_expressions",
+        "heads._span": "SpanHead",
+        "heads.bilstm_count": "BiLstmCount",
+        "model.dropout": "Dropout Noise",
+        "model.encoder": "Block Encoder",
+        "model.interface": "IMPOSSIBLE Body Collate Constant Decoded Head Labels Mark Material Reading",
+        "model.layers": "AttentionPool Scorer at_tokens joined_linear masked_log_softmax masked_softmax",
+        "model.pairs": "HINTS PairCollator",
+        "model.settings": "NetworkSettings",
+        "model.words": "WordCollator WordEmbedder common_characters",
+        "records": "FILES FORMAT SCORE_COLUMNS Record csv_text flatten passage_key publish write_record",
+        "scoring": "match score_answer",
+    }
+    for module, names in imported.items():
+        assert set(names.split()) <= set(dir(importlib.import_module(f"pipeline.{module}"))), module
+
+
+def test_a_body_may_still_define_and_call_survey():
+    class Mine(QaNet):
+        @classmethod
+        def survey(cls, settings, material, limits):
+            return super().survey(settings, material, limits) | {"mine": 1}
+
+    found = Mine.measure_data(recipe().network, question_set(generated(3)), (200, 50))
+    assert (found["mine"], found["word_width"]) == (1, 24)

@@ -86,8 +86,8 @@ class Part(nn.Module, ABC):
 
     reads: ClassVar[tuple[str, ...]]  # beyond those that its bases read
 
-    class Options(Settings):
-        """The schema of the part's own settings, under `network.options.<its name>`."""
+    # The schema of the part's own settings, under `network.options.<its name>`.
+    Options: ClassVar[type[Settings]] = Settings
 
     @classmethod
     def options_in(cls, settings: NetworkSettings) -> Any:

@@ -31,7 +31,6 @@ def assert_recorded(workspace, output):
     assert "up to date" in workspace.run("dvc", "status", "--with-deps", "evaluate@long-13")
 
 
-@pytest.mark.slow
 def test_jobs(with_long, assert_as_unbroken):
     add_doomed_model(with_long)
     output = with_long.run("cnaqanet", "run", "doomed", "naqanet", "long", "--jobs", 2, status=1)
@@ -70,7 +69,6 @@ def cluster():
         yield address, started
 
 
-@pytest.mark.slow
 def test_ray_with_a_worker_killed(with_long, assert_as_unbroken, cluster):
     address, nodes = cluster
     add_doomed_model(with_long)

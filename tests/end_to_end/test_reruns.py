@@ -5,8 +5,6 @@ import json
 import re
 import time
 
-import pytest
-
 from tests.support import drop_json, wait_for, write
 from tests.workspace import MODELS, Workspace, ran, trained
 
@@ -54,7 +52,6 @@ def test_changes_to_parameters_and_code(workspace):
     assert trained(output) == {"simple_baseline-2"} and "resumed" not in output
 
 
-@pytest.mark.slow
 def test_another_profile_on_local_files_and_back(workspace, tmp_path):
     source = tmp_path / "my data"
     source.mkdir()
@@ -79,7 +76,6 @@ def test_another_profile_on_local_files_and_back(workspace, tmp_path):
     assert ran(workspace.run("cnaqanet", "run", "--profile", "demo")) <= {"report"}
 
 
-@pytest.mark.slow
 def test_experiments_reach_the_same_mlflow_database(workspace):
     def experiment(epochs, *options):
         setting = f"models.naqanet.training.epochs={epochs}"
@@ -102,7 +98,6 @@ def test_experiments_reach_the_same_mlflow_database(workspace):
     assert {run.info.status for run in runs} == {"FINISHED"}
 
 
-@pytest.mark.slow
 def test_a_second_clone_pulls_and_trains_nothing(workspace, tmp_path):
     workspace.run("dvc", "remote", "add", "--default", "store", tmp_path / "remote")
     workspace.run("git", "commit", "-am", "Add a remote")

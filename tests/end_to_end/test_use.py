@@ -64,7 +64,6 @@ def test_a_record_holds_no_text_of_the_data(finished):
         assert not re.search(rb"Otters|Aldmere|How many", path.read_bytes()), path
 
 
-@pytest.mark.slow
 def test_the_manuals_head_trains_and_predicts_in_a_workspace_from_a_wheel(tmp_path):
     installed = tmp_path / "installed"
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-build-isolation"]

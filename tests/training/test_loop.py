@@ -16,7 +16,15 @@ from tests.support import TINY_BERT, generated, learning
 CORPUS = generated(6)  # three steps an epoch
 
 
-def train(folder, stop_at=None, run_id="run", fault=KeyboardInterrupt, network=None, **training):
+def train(
+    folder,
+    stop_at=None,
+    run_id="run",
+    fault=KeyboardInterrupt,
+    network=None,
+    observe=lambda state: None,
+    **training,
+):
     training = {"epochs": 3, "checkpoint_seconds": 0} | training
     learner, batches = learning(CORPUS, training=training, network=network or {})
     checkpoints = Checkpoints(folder, run_id)
@@ -33,7 +41,7 @@ def train(folder, stop_at=None, run_id="run", fault=KeyboardInterrupt, network=N
         return loss
 
     learner.step = step
-    loop.run(batches, batches, lambda state: None)
+    loop.run(batches, batches, observe)
     return checkpoints.latest()
 
 
@@ -56,6 +64,15 @@ def test_a_resumed_run_is_the_same_run(tmp_path, unbroken, monkeypatch):
             train(tmp_path, stop_at=step)
     finished = train(tmp_path)
     assert finished.state["resumed_from_steps"] == [1, 3, 8]
+    assert_same_run(finished, unbroken)
+
+
+@pytest.mark.parametrize("step", [2, 3])
+def test_an_observer_stops_the_run_at_a_checkpoint_of_that_very_step(tmp_path, unbroken, step):
+    with pytest.raises(KeyboardInterrupt):
+        train(tmp_path, observe=lambda state: state.step == step, checkpoint_seconds=999)
+    finished = train(tmp_path)
+    assert finished.state["resumed_from_steps"] == [step]
     assert_same_run(finished, unbroken)
 
 
@@ -103,7 +120,7 @@ def test_another_runs_checkpoint_is_never_resumed(tmp_path, unbroken):
 
 
 def test_nan_stops_the_run_before_it_reaches_a_checkpoint(tmp_path, unbroken):
-    with pytest.raises(UserError, match="NaN or infinite by step 5"):
+    with pytest.raises(UserError, match=r"NaN or infinite by step 5.* starts the run afresh"):
         train(tmp_path, stop_at=5, fault=lambda learner: learner.weights[3].data.fill_(np.nan))
     assert_same_run(train(tmp_path), unbroken)
 
@@ -165,14 +182,15 @@ def test_a_step_off_the_cpu_never_reads_a_value_back(counter):
     learner, batches = learning(
         CORPUS,
         device="meta",
-        network={"heads": heads, "operands": 3},
+        network={"heads": heads, "operands": 3, "constants": [1], "layer_dropout": 0},
         training={"precision": "fp32"},
     )
     plan = batches.shuffled(4, 0, 1)
     loaded = list(batches.load(plan))  # through the prefetching thread
     assert [batch.rows for batch in loaded] == plan
-    learner.loss(loaded[0], 1).backward()
-    assert all(weight.grad.is_meta for weight in learner.weights)
+    learner.network.zero_grad(set_to_none=True)  # or each would have its zeros from the start
+    learner.loss(next(batches.load([batches.derivable])), 1).backward()
+    assert all(weight.grad is not None for weight in learner.weights)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")

@@ -5,6 +5,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from pipeline.config.edits import draft_of
+from pipeline.config.parameters import DEFAULTS, flatten
 from pipeline.config.params_file import load_params
 from pipeline.config.project import Project
 from pipeline.core.errors import UserError
@@ -38,25 +39,45 @@ def test_the_papers_seven_models(model, expected):
     assert (small.network, small.limits, small.training.epochs) == (paper.network, paper.limits, 10)
 
 
+def test_the_schemas_defaults_are_those_of_the_shipped_file():
+    assert flatten(params()["defaults"]).items() <= DEFAULTS.items()
+
+
 def test_every_switch_is_off_for_the_papers_models():
     project = Project.of(params(), "paper")
+    switches = {"network.constants": [], "network.operands": 2, "network.hints": False}
+    switches |= {"training.warmup_steps": 0, "training.decay": "none", "training.share": 1}
     for model in project.models:
-        parameters = project.parameters(model)
-        for group in (parameters.network, parameters.training):
-            switches = {k: f.default for k, f in type(group).model_fields.items()}
-            optional = [k for k, f in type(group).model_fields.items() if not f.is_required()]
-            assert optional and all(getattr(group, key) == switches[key] for key in optional)
+        assert switches.items() <= project.parameters(model).deciding().items()
+
+
+def test_a_model_listed_twice_in_a_study_counts_once():
+    values = params()
+    values["studies"]["table2"]["models"] = ["naqanet", "cnaqanet", "naqanet"]
+    project = Project.of(values)
+    assert project.catalogue.study("table2").models == ["naqanet", "cnaqanet"]
+    assert [run.name for run in project.choose(["naqanet"], "table2")] == [
+        "naqanet-13",
+        "cnaqanet-13",
+    ]
+
+
+def test_an_entry_knows_its_stage_file_and_its_record_folder():
+    listed, further = Project.of(params()).choose(["naqanet", "best"])
+    assert listed.target("train") == "train@naqanet-13"
+    assert further.target("train") == "studies/dvc.yaml:train@best-13"
+    assert [run.record.parent.name for run in (listed, further)] == ["records", "further-records"]
 
 
 def test_a_further_model_is_in_nobodys_way_until_it_is_used(in_tmp):
     values = params()
     del values["models"]["simple_ne"], values["studies"]["table1"], values["studies"]["beyond"]
     project = Project.of(values)
-    assert "best" not in project.studies_with_strays()["_other"].models
+    assert "best" not in project.reported_studies()["_other"].models
     project.layout.published("best-13").mkdir(parents=True)
-    assert "best" in project.studies_with_strays()["_other"].models
+    assert "best" in project.reported_studies()["_other"].models
     with pytest.raises(UserError, match="unknown model 'simple_ne'"):
-        project.check(["best"])
+        project.choose(["best"])
 
 
 @pytest.mark.parametrize("page", ["parameters.md", "adding-a-head.md"])
@@ -64,7 +85,7 @@ def test_the_names_that_the_manual_adds_are_free(page):
     text, project = (ROOT / "docs" / page).read_text(), Project.of(params())
     added = [YAML(typ="safe").load(block) for block in re.findall(r"```yaml(.*?)```", text, re.S)]
     names = {name for block in added for entries in block.values() for name in entries}
-    assert names and names.isdisjoint([*project.every_model, *project.studies])
+    assert names and names.isdisjoint([*project.catalogue.models, *project.studies])
 
 
 def test_tuning_is_small_on_passages_set_aside():
@@ -87,34 +108,38 @@ def file(in_tmp):
     return shutil.copy(ROOT / "params.yaml", in_tmp) and in_tmp / "params.yaml"
 
 
-def test_later_wins_and_comments_stay(file, capsys):
+def test_later_wins_and_comments_stay(file):
     before = file.read_text().splitlines()
-    draft = draft_of(
-        "small", None, ["models.naqanet.training.l2=1e-05", "defaults.training.epochs=3"]
-    )
-    draft.save()
+    assignments = ["models.naqanet.training.l2=1e-05", "defaults.training.epochs=3"]
+    draft_of("small", None, assignments).save()
     training = Project.of(load_params()).parameters("cnaqanet").training
     assert (training.l2, training.epochs) == (1e-5, 10)
-    assert "defaults.training.epochs has no effect" in capsys.readouterr().err
     after = file.read_text().splitlines()
     assert sum(a != b for a, b in zip(before, after, strict=True)) == 3
 
 
-def test_a_hidden_setting_of_a_further_model_is_named(file, capsys):
-    draft_of("small", None, ["further.models.best.training.l2=0.5"])
-    assert capsys.readouterr().err == ""
-    draft_of("small", None, ["further.models.finetuned.network.pretrained=other"])
-    assert "overrides.models.finetuned.network.pretrained wins" in capsys.readouterr().err
+def test_a_source_inside_the_workspace_is_stored_from_its_root(file, tmp_path_factory):
+    def stored(path):
+        return draft_of("small", path, []).project().active.data.source
+
+    assert stored(file.parent / "my data" / "dev.json") == "my data/dev.json"
+    assert stored(outside := tmp_path_factory.mktemp("outside")) == str(outside)
 
 
 @pytest.mark.parametrize(
     ("assignment", "message"),
     [
-        ("models.naqanet.network.operands=3", "settings of the head `expression`"),
+        ("defaults.network.modelling_blocks=1000000", "past the limit of 100"),
+        ("models.naqanet.network.hidden=1000000", "network.hidden: 1,000,000 is past the limit"),
+        ("models.naqanet.network={hidden: 4096, modelling_blocks: 9}", "over a billion weights"),
+        ("models.naqanet.network.hidden=100", "multiple of network.attention_heads"),
+        ("models.naqanet.network.options.cuont.width=1", "Did you mean 'count'"),
+        ("models.naqanet.network.options.count.width=1", "declares no `Options`"),
+        ("models.naqanet.network.heads={drop: [expression]}", "cannot drop 'expression'"),
+        ("models.naqanet.training.share=0", "training.share"),
         ("further.models.best.network.operands=4", "operands"),
         ("further.models.best.network.constants=[true]", "constants"),
         ("further.models.best.network.constants=[.inf]", "constants"),
-        ("models.naqanet.network.hints=true", "settings of the body `finetuned`"),
         ("models.naqanet.network.body=finetuned", "needs a checkpoint"),
         ("models.naqanet.base=best", "put it in further.models"),
         ("models.naqanet.encoder=modernbert", "put it in further.models"),

@@ -1,0 +1,110 @@
+"""What each stage depends on, and which way imports run."""
+
+import subprocess
+import sys
+
+import pytest
+from ruamel.yaml import YAML
+
+from pipeline.config.project import Project
+from pipeline.identity.code import Code
+from pipeline.identity.imports import Closures
+from pipeline.orchestration.study_files import study_file_text
+from tests.support import ROOT, params, recipe
+
+MINE = {"baseline": "simple_ne", "vary": {"more": {"network": {"dropout": 0.2}}}}
+
+
+def stages_in(text):
+    stages = YAML(typ="safe").load(text)["stages"]
+    return {name: stage.get("do", stage) for name, stage in stages.items()}
+
+
+FILES = {name: stages_in((ROOT / name).read_text()) for name in ("dvc.yaml", "studies/dvc.yaml")}
+FILES["generated"] = stages_in(
+    study_file_text(Project.of(params() | {"studies": {"mine": MINE}}), "mine")
+)
+STAGES = [(file, name) for file, stages in FILES.items() for name in stages]
+
+
+@pytest.mark.parametrize(("file", "name"), STAGES)
+def test_a_stage_depends_on_its_digest_and_on_no_source_file(file, name):
+    stage = FILES[file][name]
+    assert stage["cmd"] == f"python -m stages.{name}"  # and so holds no name of a user's
+    if name != "code":
+        assert f"data/_code/{name}.json" in stage["deps"]
+        assert all(dep.startswith("data/") or dep.endswith(".yaml") for dep in stage["deps"])
+    # With one of these, its entry in dvc.lock would hold every model.
+    assert all(isinstance(key, str) for key in stage.get("params", []))
+    assert not {"models", "further", "further.models", "studies"} & set(stage.get("params", []))
+
+
+@pytest.mark.parametrize(
+    ("file", "name"), [(f, n) for f, n in STAGES if f != "dvc.yaml" and n in FILES["dvc.yaml"]]
+)
+def test_a_stage_in_another_file_reads_and_writes_what_its_twin_does(file, name):
+    stage, twin = FILES[file][name], FILES["dvc.yaml"][name]
+    assert [dep for dep in stage["deps"] if "/designs/" not in dep] == twin["deps"]
+    outs = [out.replace("further-", "").replace("study-", "") for out in stage["outs"]]
+    assert outs == [out.replace("${item}", "${key}") for out in twin["outs"]]
+    assert [stage.get(key) for key in ("metrics", "plots")] == [
+        twin.get(key) for key in ("metrics", "plots")
+    ]
+    assert not any("/records/" in out for out in stage["outs"])
+
+
+def test_training_depends_on_no_report_message_tracking_or_unused_part():
+    files = Code().of_training(recipe().network)
+    needed = (
+        "heads/_span.py",
+        "bodies/qanet/encoder.py",
+        "training/loop.py",
+        "scoring/__init__.py",
+    )
+    assert {f"pipeline/{name}" for name in needed} <= files.keys()
+    unwanted = (
+        "analysis bilstm finetuned hints tracking reader extractors cli errors progress config"
+    )
+    assert [file for file in files if any(word in file for word in unwanted.split())] == []
+    assert "pipeline/bodies/finetuned/hints.py" in Code().of_training(recipe("best").network)
+
+
+def test_the_report_depends_on_its_templates_and_a_record_on_the_extractors():
+    assert any(path.endswith("templates/report.html") for path in Code().of_stage("report"))
+    assert "pipeline/data/extractors.py" in Code().of_preparation()
+    assert Code().of_preparation().items() <= Code().of_stage("evaluate").items()
+
+
+@pytest.mark.parametrize(
+    ("package", "above"),
+    [
+        ("core", "data config identity model training records"),
+        ("data", "config identity model training"),
+        ("model", "config identity training"),
+        ("config", "identity records analysis tracking orchestration cli"),
+        ("records", "analysis tracking orchestration cli"),
+        ("training", "records analysis tracking orchestration cli"),
+        ("analysis", "tracking orchestration cli"),
+        ("tracking", "orchestration cli"),
+        ("orchestration", "cli"),
+    ],
+)
+def test_imports_run_one_way(package, above):
+    paths = (path.relative_to(ROOT) for path in (ROOT / "pipeline" / package).rglob("*.py"))
+    needed = Closures(ROOT).of(".".join(path.with_suffix("").parts) for path in paths)
+    assert [path for path in needed if path.split("/")[1] in above.split()] == []
+
+
+@pytest.mark.parametrize(
+    ("modules", "absent"),
+    [
+        ("pipeline.analysis.report, pipeline.analysis.render.examples_page", "torch"),
+        ("pipeline.training.job", "dvc mlflow"),
+        ("pipeline.orchestration.plan_text, pipeline.config.edits", "torch dvc mlflow"),
+        ("pipeline.orchestration.study", "torch mlflow"),
+        ("cnaqanet, cnaqanet._launch", "torch dvc mlflow pipeline"),
+    ],
+)
+def test_layers_keep_apart(modules, absent):
+    program = f"import sys, {modules}; print(*sys.modules.keys() & {absent.split()})"
+    assert subprocess.check_output([sys.executable, "-c", program], cwd=ROOT).strip() == b""
