@@ -20,7 +20,7 @@ MOST_LABELS = 2_000
 
 class Number(NamedTuple):
     value: Decimal
-    token: int  # its first
+    token: int  # where the heads read it
     start: int  # characters
     end: int
 

@@ -4,18 +4,10 @@ import re
 from collections.abc import Callable
 from decimal import Decimal
 from functools import lru_cache
-from typing import NamedTuple
 
 from word2number import w2n
 
-from pipeline.data.phrases import read_phrases
-
-
-class Found(NamedTuple):
-    value: Decimal
-    start: int
-    end: int
-
+from pipeline.data.phrases import Found, read_phrases
 
 Extractor = Callable[[str], tuple[Found, ...]]
 
@@ -68,7 +60,7 @@ def _value_of(part: re.Match[str]) -> int | str:
 
 def extended_numbers(text: str) -> tuple[Found, ...]:
     """Also numbers of several words, scale words, ordinals, money and negative numbers."""
-    return tuple(Found(*number) for number in read_phrases(text))
+    return read_phrases(text)
 
 
 EXTRACTORS: dict[str, Extractor] = {

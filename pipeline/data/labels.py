@@ -22,15 +22,26 @@ _OUTER = string.punctuation + "‘’´"
 _ARTICLES = frozenset({"a", "an", "the"})
 
 
-def find_numbers(text: str, offsets: Offsets, extract: Extractor) -> list[Number]:
-    if extract in ACROSS_TOKENS:
-        ends = [end for _, end in offsets]
-        return [Number(v, bisect_right(ends, start), start, end) for v, start, end in extract(text)]
-    return [
-        Number(found.value, token, start + found.start, start + found.end)
-        for token, (start, end) in enumerate(offsets)
-        for found in extract(text[start:end])
-    ]
+def find_numbers(
+    text: str, offsets: Offsets, extract: Extractor, unscaled: bool = False
+) -> list[Number]:
+    """A text's numbers, in order. With `unscaled`, "6.2 million" gives 6.2 and then 6,200,000."""
+    if extract not in ACROSS_TOKENS:
+        return [
+            Number(found.value, token, start + found.start, start + found.end)
+            for token, (start, end) in enumerate(offsets)
+            for found in extract(text[start:end])
+        ]
+    ends = [end for _, end in offsets]
+    numbers = []
+    for value, start, end, bare in extract(text):
+        token = bisect_right(ends, start)
+        if unscaled and bare:
+            numbers.append(Number(bare.value, token, bare.start, bare.end))
+            # A head sees a number through its token, so the full value moves to the scale word.
+            token = bisect_right(ends, end - 1)
+        numbers.append(Number(value, token, start, end))
+    return numbers
 
 
 class _SpanSearch:
@@ -47,6 +58,7 @@ class _SpanSearch:
         return list(islice(spans, MOST_LABELS))
 
     def _matches(self, answer: list[str]) -> Iterator[list[int]]:
+        # As in AllenNLP the first word keeps its punctuation, so "St. Louis" matches nothing.
         rest = [word.strip(_OUTER) for word in answer[1:]]
         for first in self.places.get(answer[0], ()):
             last, matched = first, 0
@@ -93,6 +105,7 @@ def _answer_words(text: str, tokenize: Callable[[str], Offsets]) -> list[str]:
 
 
 def label(corpus: Corpus, tokens: Tokens, settings: NumberSettings) -> Examples:
+    """Finds each passage's numbers, and for each question the ways to reach its main answer."""
     tokenize, extract = TOKENIZERS[settings.tokens], EXTRACTORS[settings.extractor]
     numbers: dict[int, list[Number]] = {}
     derivations, parts = [], []
@@ -102,7 +115,8 @@ def label(corpus: Corpus, tokens: Tokens, settings: NumberSettings) -> Examples:
     ):
         if passage != current:
             current = passage
-            found = find_numbers(question.passage, tokens.offsets_of(passage).tolist(), extract)
+            offsets = tokens.offsets_of(passage).tolist()
+            found = find_numbers(question.passage, offsets, extract, settings.unscaled)
             name = f"passage {question.passage_id!r}"
             limits.refuse_past(limits.PASSAGE_NUMBERS, len(found), name, "numbers")
             numbers[passage] = found
@@ -126,6 +140,7 @@ def label(corpus: Corpus, tokens: Tokens, settings: NumberSettings) -> Examples:
 
 
 def _count(targets: list[Decimal]) -> int | None:
+    """The first target that could be a count."""
     whole = (int(t) for t in targets if 0 <= t <= _LARGEST_COUNT and t == int(t))
     return next(whole, None)
 
@@ -143,9 +158,12 @@ def check_names(settings: NumberSettings) -> None:
 
 
 def count_labels(examples: Examples) -> dict[str, int]:
-    """In whole passages, each counted once, and with the paper's counts of 0 to 9."""
+    """How many questions the paper's four heads have a label for, and how many numbers were
+    found. Passages count whole and once each."""
     derivable = [
-        any(found[:3]) or found.whole_number in range(10) for found in examples.derivations
+        bool(found.passage_spans or found.question_spans or found.expressions)
+        or found.whole_number in range(10)
+        for found in examples.derivations
     ]
     return {
         "questions": len(derivable),

@@ -2,139 +2,200 @@
 
 import re
 from collections.abc import Iterator
-from decimal import MAX_PREC, Decimal, localcontext
+from decimal import MAX_PREC, Context, Decimal, localcontext
+from itertools import pairwise
 from typing import NamedTuple
 
-from word2number import w2n
+from pipeline.data.number_words import CARDINALS, ORDINALS, SCALES, words_of
+from pipeline.data.spelling import is_day_or_score, plain_text
 
-_CARDINALS = {
-    word: value
-    for word, value in w2n.american_number_system.items()
-    if word != "point" and value < 100
+_MULTIPLIERS = SCALES | {"dozen": 12}
+_DIGITS = {word: value for word, value in CARDINALS.items() if value < 10} | {"oh": 0, "nought": 0}
+_DENOMINATORS = {"half": 2, "quarter": 4} | {
+    ordinal: CARDINALS[word] for ordinal, word in ORDINALS.items() if 3 <= CARDINALS.get(word, 0)
 }
-_SCALES = {"trillion": 10**12, "billion": 10**9, "million": 10**6, "thousand": 1000, "hundred": 100}
-_IRREGULAR = {
-    "one": "first", "two": "second", "three": "third", "five": "fifth", "eight": "eighth",
-    "nine": "ninth", "twelve": "twelfth",
-}  # fmt: skip
-_ORDINALS = {
-    _IRREGULAR.get(word, re.sub("y$", "ie", word) + "th"): word for word in _CARDINALS | _SCALES
-}
-# Only after a currency sign: "5m" alone is as likely to be metres.
-_MONEY_SCALES = {"k": 1000, "m": 10**6, "mn": 10**6, "b": 10**9, "bn": 10**9, "tn": 10**12}
-_LEXEME = re.compile(
-    r"""
-    (?P<minus>(?<![^\s(\[=:])(?<![\d%]\s)[-−])?  # not the dash of "20-10" or "20 -10"
-    (?P<currency>[$£€¥₹])?
-    (?P<digits>\d{1,3}(?:,\d\d)*(?:,\d{3})+(?!\d)(?:\.\d+)? | \d+(?:\.\d+)? | (?<![\w.])\.\d+)
-    (?P<suffix>[^\W\d_]*)
-    | [^\W\d_]\w* | ,
-    """,
-    re.VERBOSE,
-)
-_JOINING = re.compile(r"\s*|[-‐‑]")
+_THREE_FIGURES = Context(prec=3)  # a third of a million is 333,000
+_RANGE_LINK = re.compile(r"\s*[-–—]\s*|[\s-](?:to|or)[\s-]")
 
 
-class _Word(NamedTuple):
-    text: str  # in lower case, and an ordinal as its cardinal
+class Found(NamedTuple):
+    """A number, and the characters that it covers."""
+
+    value: Decimal
     start: int
     end: int
-    figure: Decimal | None = None
+    unscaled: "Found | None" = None  # the 6.2 of "6.2 million"
 
 
-_BREAK = _Word("", 0, 0)
+class _Phrase(NamedTuple):
+    """A number among the words, without its sign."""
 
-
-class _Read(NamedTuple):
     value: Decimal
-    stop: int  # the first word after the number
+    stop: int  # the first word after it
+    # Where the whole is one short number times some scale words, their product.
+    multiplier: int = 1
+    # Where it ends in one word for a thousand or more, what stands before that word.
+    unscaled: "_Phrase | None" = None
 
-
-def _words(text: str) -> Iterator[_Word]:
-    """With a break wherever a number cannot go on: at punctuation, and after an ordinal."""
-    end = 0
-    for match in _LEXEME.finditer(text):
-        if not _JOINING.fullmatch(text, end, match.start()):
-            yield _BREAK
-        end, word = match.end(), match[0].lower()
-        if match["digits"]:
-            yield _figure(match)
-        else:
-            yield _Word(_ORDINALS.get(word, word), match.start(), end)
-        if word in _ORDINALS or match["suffix"]:
-            yield _BREAK
-
-
-def _figure(match: re.Match[str]) -> _Word:
-    value, suffix = Decimal(match["digits"].replace(",", "")), match["suffix"].lower()
-    scale = (_SCALES | _MONEY_SCALES if match["currency"] else _SCALES).get(suffix)
-    end = match.end() if scale or suffix in ("st", "nd", "rd", "th") else match.end("digits")
-    return _Word("", match.start(), end, value * (scale or 1) * (-1 if match["minus"] else 1))
+    def times(self, scale: int, stop: int) -> "_Phrase":
+        unscaled = self if scale >= 1000 else None
+        return _Phrase(self.value * scale, stop, self.multiplier * scale, unscaled)
 
 
 class _Reader:
+    """Each method that takes `at` reads from that word on, or gives None."""
+
     def __init__(self, text: str) -> None:
-        self.words = [*_words(text), _BREAK]
+        self.text, self.words = text, words_of(text)
 
-    def _text(self, at: int, count: int = 1) -> str:
-        return " ".join(word.text for word in self.words[at : at + count])
+    def _word(self, at: int) -> str:
+        return self.words[at].text if at < len(self.words) else ""
 
-    def _small(self, at: int) -> _Read | None:
-        """What a scale word can follow."""
-        word = self.words[at]
-        if word.figure is not None:
-            return _Read(word.figure, at + 1)
-        for words, worth in ((["half", "a"], Decimal("0.5")), (["a"], Decimal(1))):
-            after = at + len(words)
-            if self._text(at, len(words)).split() == words and self._is_scale(after):
-                return _Read(worth, after)
-        if word.text not in _CARDINALS:
+    def _fraction(self, at: int) -> _Phrase | None:
+        """As in "a half" or "three quarters"."""
+        numerator = 1 if self._word(at) == "a" else _DIGITS.get(self._word(at))
+        name = self._word(at + 1)
+        denominator = _DENOMINATORS.get(name.removesuffix("s"))
+        if not numerator or not denominator or name.endswith("s") != (numerator > 1):
             return None
-        value, stop = Decimal(_CARDINALS[word.text]), at + 1
-        if value >= 20 and 0 < _CARDINALS.get(self._text(stop), 0) < 10:
-            value, stop = value + _CARDINALS[self._text(stop)], stop + 1
-        if self._text(stop, 3) == "and a half":
-            return _Read(value + Decimal("0.5"), stop + 3)
-        return _Read(value, stop)
+        return _Phrase(_THREE_FIGURES.divide(numerator, denominator), at + 2)
 
-    def _is_scale(self, at: int) -> bool:
-        return self._text(at) in _SCALES or self._text(at) == "dozen"
+    def _added_fraction(self, at: int) -> _Phrase | None:
+        """As in "and a half", but not "and a quarter of the rest" or "and a half-time lead"."""
+        fraction = self._fraction(at + 1) if self._word(at) == "and" else None
+        return fraction if fraction and self._word(fraction.stop) not in ("of", "time") else None
 
-    def read(self, at: int, scales: tuple[str, ...] = tuple(_SCALES)) -> _Read | None:
-        """The longest number from `at` that uses only these scale words, the largest first."""
+    def _share_of_scale(self, at: int) -> _Phrase | None:
+        """What stands before the scale word in "a million" or "three quarters of a million"."""
+        share = self._fraction(at)
+        if self._word(at) == "half":
+            share = _Phrase(Decimal("0.5"), at + 1)
+        elif share is None and self._word(at) == "a":
+            share = _Phrase(Decimal(1), at + 1)
+        if share is None:
+            return None
+        stop = share.stop
+        for filler in ("of", "a"):
+            if self._word(stop) == filler:
+                stop += 1
+        return share._replace(stop=stop) if self._word(stop) in _MULTIPLIERS else None
+
+    def _below_hundred(self, at: int) -> _Phrase | None:
+        if self._word(at) not in CARDINALS:
+            return None
+        value, units = CARDINALS[self._word(at)], CARDINALS.get(self._word(at + 1), 0)
+        if value >= 20 and 0 < units < 10:
+            return _Phrase(Decimal(value + units), at + 2)
+        return _Phrase(Decimal(value), at + 1)
+
+    def _decimals(self, at: int) -> _Phrase | None:
+        """As in "point two five", but not "at one point two players left"."""
+        if self._word(at) != "point" or (self._word(at - 2), self._word(at - 1)) == ("at", "one"):
+            return None
+        digits, stop = "", at + 1
+        while self._word(stop) in _DIGITS and not self.words[stop].ordinal:
+            digits, stop = digits + str(_DIGITS[self._word(stop)]), stop + 1
+        return _Phrase(Decimal(f"0.{digits}"), stop) if digits else None
+
+    def _short(self, at: int) -> _Phrase | None:
+        """A number with no scale word in it."""
+        if share := self._share_of_scale(at):
+            return share
+        figure = self.words[at].figure
+        if figure is not None:
+            whole = _Phrase(figure, at + 1)
+            part = self._added_fraction(whole.stop) if figure < 100 else None
+        elif spelled := self._below_hundred(at):
+            # Only a hyphen tells "three-quarters" from the three quarters of a game.
+            fraction = self._fraction(at)
+            is_hyphenated = self.text.startswith("-", self.words[at].end)
+            if fraction and is_hyphenated:
+                return fraction
+            whole = spelled
+            part = self._added_fraction(whole.stop) or self._decimals(whole.stop)
+        else:
+            return None
+        return _Phrase(whole.value + part.value, part.stop) if part else whole
+
+    def _number(self, at: int, scales: tuple[str, ...] = tuple(_MULTIPLIERS)) -> _Phrase | None:
+        """The longest number that uses only these scale words, of which the first is largest."""
         if not scales:
-            small = self._small(at)
-            if small and self._text(small.stop) == "dozen":
-                return _Read(small.value * 12, small.stop + 1)
-            return small
-        head = self.read(at, scales[1:])
-        if head is None or self._text(head.stop) != scales[0]:
+            return self._short(at)
+        head = self._number(at, scales[1:])
+        if head is None or self._word(head.stop) != scales[0]:
             return head
-        scale = _SCALES[scales[0]]
-        whole = _Read(head.value * scale, head.stop + 1)
-        link = self._text(whole.stop)
-        rest = whole.stop + (link in ("and", ","))
-        spelled = self.words[at].figure is None and self._text(rest) in _CARDINALS
-        tail = self.read(rest, scales[1:]) if spelled else None
-        if tail is None or tail.value >= scale or (link == "," and tail.value < 100):
-            return whole
+        scale = _MULTIPLIERS[scales[0]]
+        whole = head.times(scale, head.stop + 1)
+        fraction = self._added_fraction(whole.stop)  # "a million and a half"
+        if fraction and self._word(fraction.stop) not in _MULTIPLIERS:
+            return head._replace(value=head.value + fraction.value).times(scale, fraction.stop)
+        is_spelled = self.words[at].figure is None
+        tail = self._tail(whole.stop, scales) if is_spelled and scales[0] in SCALES else None
+        return _Phrase(whole.value + tail.value, tail.stop) if tail else whole
+
+    def _tail(self, at: int, scales: tuple[str, ...]) -> _Phrase | None:
+        """What goes on after the scale word `scales[0]`: the "and six" of "a hundred and six"."""
+        scale, link = SCALES[scales[0]], self._word(at)
+        start = at + 1 if link in ("and", ",") else at
+        tail = self._number(start, scales[1:]) if self._word(start) in CARDINALS else None
+        if tail is None or not 1 <= tail.value < scale or (link == "," and tail.value < 100):
+            return None
         # "Two hundred and three hundred" are two numbers, "two hundred and three thousand" one.
-        following = _SCALES.get(self._text(tail.stop), 0)
-        if following == scale or following > scale > 100:
-            return whole
-        return _Read(whole.value + tail.value, tail.stop)
+        following = SCALES.get(self._word(tail.stop), 0)
+        return None if following == scale or following > scale > 100 else tail
+
+    def _phrases(self) -> Iterator[tuple[int, _Phrase]]:
+        """Each number, with its first word."""
+        at = 0
+        while at < len(self.words):
+            word = self.words[at]
+            could_start = word.figure is not None or word.text in CARDINALS
+            phrase = self._number(at) if could_start or word.text in ("a", "half") else None
+            if phrase:
+                yield at, phrase
+            at = phrase.stop if phrase else at + 1
+
+    def _shares_scale(self, at: int, low: _Phrase, high_at: int, high: _Phrase) -> bool:
+        """Whether two numbers are a range whose scale word stands once: "3 to 4 million"."""
+        first, last = self.words[at], self.words[low.stop - 1]
+        if high.multiplier == 1 or low.multiplier > 1 or low.value >= 1000:
+            return False
+        if last.ordinal or is_day_or_score(self.text, first.start):
+            return False
+        link = self.text[last.end : self.words[high_at].start]
+        is_between = self._word(at - 1) == "between" and link.strip() == "and"
+        # "From 7 to 4 million" falls, while "ten to two hundred" and "500 to 2 million" rise.
+        most = high.value * (10 if high.multiplier >= 10**6 else 1)
+        return (is_between or bool(_RANGE_LINK.fullmatch(link))) and (
+            low.value * high.multiplier < most
+        )
+
+    def _signed(self, at: int, phrase: _Phrase, after_number: bool) -> Found:
+        """The word "minus" is no sign in "ten minus four" or "plus or minus four"."""
+        has_sign_word = self._word(at - 1) in ("minus", "negative") and not (
+            after_number or "plus" in (self._word(at - 2), self._word(at - 3))
+        )
+        start = self.words[at - 1 if has_sign_word else at].start
+        value = -phrase.value if has_sign_word or self.words[at].negative else phrase.value
+        unscaled = phrase.unscaled and self._signed(at, phrase.unscaled, after_number)
+        return Found(value, start, self.words[phrase.stop - 1].end, unscaled)
+
+    def numbers(self) -> list[Found]:
+        phrases = dict(self._phrases())
+        for (at, low), (high_at, high) in pairwise(list(phrases.items())):
+            if self._shares_scale(at, low, high_at, high):
+                phrases[at] = low.times(high.multiplier, low.stop)
+        stops = {phrase.stop for phrase in phrases.values()}
+        return [self._signed(at, phrase, at - 1 in stops) for at, phrase in phrases.items()]
 
 
-def read_phrases(text: str) -> list[tuple[Decimal, int, int]]:
-    """Each number's value, and where it starts and ends."""
-    found, at = [], 0
+def read_phrases(raw: str) -> tuple[Found, ...]:
+    """Every number of a text, in order."""
+    text, places = plain_text(raw)
+
+    def in_raw(found: Found) -> Found:
+        unscaled = found.unscaled and in_raw(found.unscaled)
+        return Found(found.value, places[found.start], places[found.end], unscaled)
+
     with localcontext(prec=MAX_PREC):
-        reader = _Reader(text)
-        while at < len(reader.words):
-            word = reader.words[at]
-            could_start = word.figure is not None or word.text in ("a", "half", *_CARDINALS)
-            number = reader.read(at) if could_start else None
-            if number:
-                found.append((number.value, word.start, reader.words[number.stop - 1].end))
-            at = number.stop if number else at + 1
-    return found
+        return tuple(map(in_raw, _Reader(text).numbers()))

@@ -1,8 +1,9 @@
 """Parameters for getting and reading the data."""
 
+from operator import not_
 from typing import Literal
 
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from pipeline.core.schema import Settings
 
@@ -26,5 +27,16 @@ class DataSettings(Source):
 
 
 class NumberSettings(Settings):
+    """An entry of `numbers`: how a text is cut into tokens, and how its numbers are found."""
+
     tokens: str
     extractor: str
+    # "6.2 million" is also the operand 6.2. Stored only where it is on, so that runs which
+    # never had the key keep their parameters.
+    unscaled: bool = Field(default=False, exclude_if=not_)
+
+    @model_validator(mode="after")
+    def _unscaled_has_an_effect(self) -> "NumberSettings":
+        if self.unscaled and self.extractor != "extended":
+            raise ValueError("unscaled is a setting of the extractor `extended`")
+        return self

@@ -9,7 +9,10 @@ from hypothesis import strategies as st
 from pipeline.data.extractors import extended_numbers
 from pipeline.data.labels import examples_of
 from pipeline.data.questions import Corpus
+from pipeline.data.settings import NumberSettings
 from tests.support import EXTENDED, asked, spelled
+
+BOTH_READINGS = NumberSettings(tokens="kept", extractor="extended", unscaled=True)
 
 
 def values(text):
@@ -43,6 +46,45 @@ def values(text):
         ("rooms 1,2,3 at 4:15 in 1998/99", "1 2 3 4 15 1998 99"),
         ("twenty. One left; fifty-fifty; one two", "20 1 50 50 1 2"),
         ("someone often, a point, several hundred, NaN, H2O", ""),
+        # HTML references
+        ("7.5&#160;billion for 30&#160;km", "7500000000 30"),
+        ("2&nbsp;million, 9&#xA0;t, 8&amp;#160;m, caf&#233; R&D; 6", "2000000 9 8 6"),
+        ("1914&#8211;18 at &#8722;5&#176;C for 2&#189; days", "1914 18 -5 2.5"),
+        # Thousands set apart by spaces
+        ("some 68 000 sheep and 1 204 350 goats", "68000 1204350"),
+        ("7\u202f250.5 t, 3&#160;100 t, 10 500-12 500 t", "7250.5 3100 10500 12500"),
+        ("by 1871 300 mills; on June 4 250 men; 3 100-yard runs", "1871 300 4 250 3 100"),
+        ("won 21-14 500 fans; on May 2 150 000; in May 12 000", "21 14 500 2 150000 12000"),
+        # Fractions
+        ("two million and a half, a dozen and a half", "2500000 18"),
+        ("a quarter of a million, three-quarters of a billion", "250000 750000000"),
+        ("a quarter million, a half-million, half of a thousand", "250000 500000 500"),
+        ("a third of a million, two fifths of a million", "333000 400000"),
+        ("six and one-half, one and three quarters, 4 and a half", "6.5 1.75 4.5"),
+        ("1½ million, ¾ inch, 5 1/2 sacks, on 3 1/2/2004", "1500000 .75 5.5 3 1 2 2004"),
+        ("one-half of it, three-quarters full, after three quarters", ".5 .75 3"),
+        ("one-fifth rode, two-thirds walked; two third-down plays", ".2 .667 2 3"),
+        ("aged 18 and a quarter of them; in 1990 and a half", "18 1990"),
+        # Spoken decimals
+        ("seven point two five, zero point oh one, two point one million", "7.25 .01 2100000"),
+        ("at one point two men left; a six point first half", "1 2 6 1"),
+        # Signs
+        ("minus forty, negative 1.5%, negative-3, minus $2 million", "-40 -1.5 -3 -2000000"),
+        ("$-8, -US$4m, −£3, -2 and a half", "-8 -4000000 -3 -2.5"),
+        ("nine minus two, plus or minus 3, $5-$9", "9 2 3 5 9"),
+        # A scale that a range shares
+        ("between 5 and 6 billion, 2-3 thousand", "5000000000 6000000000 2000 3000"),
+        ("$1.5–2m, from 7 to 4 million", "1500000 2000000 7000000 4000000"),
+        ("two or three hundred thousand", "200000 300000"),
+        ("from 500 to 2 million, ten to two hundred", "500 2000000 10 200"),
+        ("5 and 6 million; 2% to 3 million", "5 6000000 2 3000000"),
+        ("in 2009 to 3000 million; on May 3 to 4 million", "2009 3000000000 3 4000000"),
+        # "Second"
+        ("a forty-second wait, the forty-second queen, his forty-second year", "40 42 42"),
+        ("the twenty-second clock, a 10-second lead, one second, 5 m per second", "20 10 1 5"),
+        ("half a second, a second later, a second goal", "2"),
+        ("twenty second-half points, thirty first downs", "20 2 30 1"),
+        ("twenty-first-century art, the twenty second of May", "21 22"),
     ],
 )
 def test_each_kind(text, expected):
@@ -59,6 +101,7 @@ def test_any_number_in_words(groups, link):
 
 
 BITS = ["a", "half", "and", "one", "forty", "hundred", "million", "dozen", "third", "7", ".5"]
+BITS += ["&#160;", "&#8722;", "&#1;", "½", "000", "minus", "point", "second", "to", "of", "between"]
 BITS += [",", "-", "−", "$", "m", "th", "٣", "İ", "\n", " ", " ", " "]
 
 
@@ -70,6 +113,37 @@ def test_numbers_are_in_order_and_start_in_their_token(text):
     for number in examples.numbers[0]:
         start, end = examples.tokens.offsets_of(0)[number.token]
         assert start <= number.start < end and number.value.is_finite()
+
+
+@given(st.lists(st.sampled_from(BITS), max_size=10), st.sampled_from(["", " "]))
+def test_both_readings_keep_the_numbers_in_the_order_of_their_tokens(bits, space):
+    examples = examples_of(Corpus([asked(space.join(bits), "number", "1")]), BOTH_READINGS)
+    tokens = [number.token for number in examples.numbers[0]]
+    assert tokens == sorted(tokens) and all(t < examples.tokens.lengths[0] for t in tokens)
+
+
+def test_offsets_are_those_of_the_raw_text():
+    text = "Caf&#233; sales: 3.1&#160;million, or minus 12&#160;500&#160;kg."
+    covered = [text[n.start : n.end] for n in extended_numbers(text)]
+    assert covered == ["3.1&#160;million", "minus 12&#160;500"]
+
+
+def test_unscaled_lets_an_expression_use_either_reading():
+    text = "Sales rose from 4.5 million to $6.2bn in 2001."
+    corpus = Corpus([asked(text, "number", answer) for answer in ("1.7", "6195500000")])
+    off, on = (examples_of(corpus, settings) for settings in (EXTENDED, BOTH_READINGS))
+    assert [bool(found.expressions) for found in off.derivations] == [False, True]
+    assert [found.expressions for found in on.derivations] == [[[-1, 3]], [[-2, 4]]]
+    covered = [text[number.start : number.end] for number in on.numbers[0]]
+    assert covered == ["4.5", "4.5 million", "$6.2", "$6.2bn", "2001"]
+    assert [on.tokens.words_of(0)[n.token] for n in on.numbers[0][:2]] == ["4.5", "million"]
+
+
+def test_unscaled_is_stored_only_where_it_is_on_and_needs_scale_words():
+    assert EXTENDED.model_dump() == {"tokens": "kept", "extractor": "extended"}
+    assert NumberSettings(**BOTH_READINGS.model_dump()).unscaled
+    with pytest.raises(ValueError, match="setting of the extractor `extended`"):
+        NumberSettings(tokens="kept", extractor="paper", unscaled=True)
 
 
 def test_a_number_covers_all_its_words_and_stays_exact():
