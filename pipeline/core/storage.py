@@ -30,13 +30,20 @@ def write_json(path: Path, value: Any) -> None:
 
 
 def check_format(found: Any, supported: int, where: Path) -> None:
-    if found != supported:
-        raise UserError(
-            f"{where} has format {found!r}, and this release of cnaqanet reads format {supported}."
-        )
+    """Refuses a file whose version this release does not read."""
+    if found == supported:
+        return
+    if found is None:
+        fault = "does not say its `format`"
+    elif found == str(supported):
+        fault = "has its `format` in quotes, which make it text; take them away"
+    else:
+        fault = f"has format {found!r}"
+    raise UserError(f"{where} {fault}. This release of cnaqanet reads format {supported}.")
 
 
 def read_versioned(path: Path, supported: int) -> dict[str, Any]:
+    """A JSON object that carries its version under `format`."""
     try:
         content = json.loads(path.read_bytes())
     except ValueError as error:
@@ -46,6 +53,7 @@ def read_versioned(path: Path, supported: int) -> dict[str, Any]:
 
 
 def digest(value: Any) -> str:
+    """The SHA-256 of a JSON value, whatever the order of its keys."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
@@ -66,4 +74,5 @@ def seal(folder: Path, **facts: Any) -> None:
 
 
 def manifest(folder: Path) -> dict[str, Any]:
+    """What `seal` wrote in a folder."""
     return read_versioned(folder / MANIFEST, 1)

@@ -1,12 +1,12 @@
 """Reads DROP questions: the official JSON, or one row a question as on the Hugging Face Hub."""
 
+import re
 import sys
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, StringConstraints, model_validator
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from pipeline.core.errors import UserError, warn
 from pipeline.core.schema import validate
@@ -15,6 +15,7 @@ from pipeline.data.questions import NO_ANSWER, Answer, Corpus, Question
 
 # The constraint makes pydantic decode each string, and so refuse half an emoji.
 Text = Annotated[str, StringConstraints(min_length=0)]
+_NUMBER = re.compile(r"-?(?:\d+(?:,\d{3})*(?:\.\d+)?|\.\d+)")
 
 
 class _Record(BaseModel):
@@ -39,6 +40,17 @@ class _Answer(_Record):
     spans: list[Text] = []
     date: _Date = _Date()
 
+    @model_validator(mode="before")
+    @classmethod
+    def _from_bare_value(cls, value: Any) -> Any:
+        """An answer may be given as its text, or as the list of its spans."""
+        if isinstance(value, list):
+            return {"spans": value}
+        if isinstance(value, str | int | float) and not isinstance(value, bool):
+            text = str(value).strip()
+            return {"number": text} if _NUMBER.fullmatch(text) or not text else {"spans": [text]}
+        return value
+
     def plain(self) -> Answer:
         """The official scorer's order of preference."""
         if self.number:
@@ -55,8 +67,25 @@ class _Pair(_Record):
     answer: _Answer = _Answer()
     validated_answers: list[_Answer] = []
 
+    # Other data sets' layout: each entry is one right answer, and the first is the main one.
+    alternatives: list[_Answer] = Field([], alias="answers")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _only_usable_alternatives(cls, pair: Any) -> Any:
+        """Beside DROP's own keys, `answers` is a further key. SQuAD's rows keep it under `text`."""
+        if not isinstance(pair, dict) or "answers" not in pair:
+            return pair
+        listed = pair["answers"]
+        if listed is None or pair.get("answer") or pair.get("answers_spans"):
+            listed = []
+        elif isinstance(listed, dict):
+            listed = listed.get("text", listed)
+        return pair | {"answers": listed}
+
     def answers(self) -> list[Answer]:
-        return [answer.plain() for answer in (self.answer, *self.validated_answers)]
+        given = self.alternatives or [self.answer]
+        return [answer.plain() for answer in (*given, *self.validated_answers)]
 
 
 class _Passage(_Record):
@@ -112,6 +141,7 @@ def _span_answer(spans: list[str]) -> Answer:
 
 
 def _continues(answer: Answer, span: str) -> bool:
+    """Whether `span` is a further span of `answer`, and not another wording of one it has."""
     words = set(span.lower().split())
     earlier = [set(text.lower().split()) for text in answer.texts]
     return answer.kind.startswith("span") and not any(e <= words or words <= e for e in earlier)
@@ -124,7 +154,7 @@ def read_drop(path: Path, part: str = "dev") -> Corpus:
         if content.startswith(b"PAR1"):
             questions = list(_from_rows(files.parse_parquet(content), path))
         else:
-            values = files.parse_json(content, object_pairs_hook=_without_repeats)
+            values = files.parse_json(files.decode(content))
             questions = list(_from_json(values, path))
         if not questions:
             raise UserError("holds no questions")
@@ -132,15 +162,8 @@ def read_drop(path: Path, part: str = "dev") -> Corpus:
     return Corpus.of(questions)
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    mapping = dict(pairs)
-    if len(mapping) < len(pairs):
-        key, _ = Counter(key for key, _ in pairs).most_common(1)[0]
-        raise UserError(f"the key {key!r} occurs twice in one object, which would lose data")
-    return mapping
-
-
 def _from_json(values: list[Any], path: Path) -> Iterator[Question]:
+    """Tells the official layout from rows, by the file's top-level values."""
     first = values[0]
     if isinstance(first, list) and len(values) == 1:
         return _from_rows(first, path)

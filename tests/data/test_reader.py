@@ -1,3 +1,4 @@
+import gzip
 import json
 import subprocess
 import sys
@@ -9,7 +10,6 @@ import pytest
 
 from pipeline.core.errors import UserError
 from pipeline.data import limits
-from pipeline.data.predictions import read_predictions
 from pipeline.data.questions import NO_ANSWER, Answer, Corpus
 from pipeline.data.reader import read_drop
 from pipeline.data.splits import split_by_passage
@@ -133,6 +133,7 @@ BAD = {
     "scalar": (b"7", "not in DROP's format"),
     "predictions": (b'{"q": "7"}', "passage 'q'"),
     "twice": (b'{"p": {}, "p": {}}', "occurs twice"),
+    "gzip": (gzip.compress(TEXT.encode())[:-20], "not a whole, readable gzip"),
     "parquet": (b"PAR1 and no more", "Parquet file is cut short"),
     "half-emoji": (passage_of("\ud83d"), "unicode"),
     "half-emoji-id": (passage_of("").replace(b'"p"', b'"\\ud83d"'), "unicode"),
@@ -202,11 +203,49 @@ def test_a_corpus_survives_storage(tmp_path, clean):
     assert Corpus.load(tmp_path / "corpus") == clean
 
 
-def test_predictions_of_every_kind(tmp_path):
-    path = write(tmp_path / "p.json", {"a": "x", "b": ["x", 2], "c": 0.5, "d": 0, "e": None})
-    assert read_predictions(path) == {"a": ["x"], "b": ["x", "2"], "c": ["0.5"], "d": ["0"]}
-    with pytest.raises(UserError, match=r"p\.json: the answer to 'a' should be"):
-        read_predictions(write(path, {"a": {"answer": "x"}}))
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ({"answers": ["190"]}, [("number", ("190",))]),
+        ({"answers": [1.5, "Usk"]}, [("number", ("1.5",)), ("span", ("Usk",))]),
+        ({"answers": [["oars", "nets"]]}, [("spans", ("oars", "nets"))]),
+        ({"answers": {"text": ["May"], "answer_start": [3]}}, [("span", ("May",))]),
+        ({"answers": [answer("2")]}, [("number", ("2",))]),
+        ({"answer": "1,200"}, [("number", ("1,200",))]),
+        ({"answer": answer("2"), "answers": "a further key"}, [("number", ("2",))]),
+        ({"answers": []}, [NO_ANSWER]),
+        ({"answers": None}, [NO_ANSWER]),
+    ],
+)
+def test_answers_as_other_data_sets_write_them(tmp_path, fields, expected):
+    (tmp_path / "nested.json").write_bytes(passage_of("", **fields))
+    row = {"section_id": "p", "passage": "", "query_id": "q", "question": "Why?"} | fields
+    for path in (tmp_path / "nested.json", write(tmp_path / "row.jsonl", row)):
+        assert list(read_drop(path).questions[0].answers) == expected
+
+
+def test_a_repeated_key_is_given_its_place(tmp_path):
+    lines = ['{"a": {"b": 1},', ' "text": "{\\"b\\": }", "b": {"c": 1,', '   "\\u0063": 2}}']
+    (tmp_path / "twice.json").write_text("\n".join(lines))
+    with pytest.raises(UserError, match=r"'c' occurs twice.*line 3, column 4"):
+        read_drop(tmp_path / "twice.json")
+
+
+def test_gzip_alone_and_in_a_folder(tmp_path, clean):
+    rows = "".join(json.dumps(row) + "\n" for row in hub_rows(False, clean))
+    path = tmp_path / "dev.jsonl.gz"
+    path.write_bytes(gzip.compress(rows.encode()))
+    assert read_drop(path) == read_drop(tmp_path) == clean
+    (tmp_path / "dev.jsonl").write_text(rows)
+    assert read_drop(tmp_path) == clean
+
+
+def test_gzip_is_unpacked_no_further_than_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "FILE_BYTES", 100_000)
+    # Its end is missing, which reading to the end would report.
+    (tmp_path / "big.json.gz").write_bytes(gzip.compress(bytes(10_000_000))[:-20])
+    with pytest.raises(UserError, match="past the limit of 100,000 bytes"):
+        read_drop(tmp_path / "big.json.gz")
 
 
 def test_the_small_split_of_real_drop(drop_dev):
