@@ -1,6 +1,7 @@
 """Streams a vector file in GloVe's text form and keeps the words that the data has."""
 
 import codecs
+import gzip
 import io
 import zipfile
 import zlib
@@ -13,29 +14,43 @@ import numpy as np
 
 from pipeline.core.errors import UserError
 from pipeline.data.files import blaming
-from pipeline.embeddings.vectors import WordVectors
+from pipeline.embeddings.vectors import UNKNOWN, WordVectors, random_vector
 
 WIDTH = 300
 _LONGEST_LINE = 2**16
 
 
 def read_glove(path: Path, vocabulary: Iterable[str]) -> WordVectors:
-    """`path` is the text file, or a zip or folder that holds one."""
-    wanted = {word.lower().encode() for word in vocabulary}
-    found: dict[str, np.ndarray] = {}
+    """The vocabulary's vectors, from a text file, or a gzip, zip or folder that holds one.
+
+    As in the file that the authors used, a word takes the vector of its lower-case form or, where
+    it has none, of a capitalised form: the first, which in GloVe is the commonest.
+    """
+    wanted = {word.lower() for word in vocabulary}
+    lower_case: dict[str, np.ndarray] = {}
+    capitalised: dict[str, np.ndarray] = {}
     with blaming(path), _open(path) as file:
-        for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), b""), start=1):
-            line = line.removeprefix(codecs.BOM_UTF8).rstrip()
-            spaces = line.count(b" ")
-            if line and spaces < WIDTH:
-                raise UserError(f"line {number:,} is cut short, or not a word and {WIDTH} numbers")
-            word, _, values = line.partition(b" ")
-            # More spaces mean a word with a space in it, which no token has.
-            if spaces == WIDTH and word in wanted:
-                found.setdefault(word.decode(), _vector(values, number))
-        if not found:
+        for number, word, values in _entries(file):
+            lowered = word.lower()
+            found = lower_case if word == lowered else capitalised
+            if lowered in wanted and lowered not in found:
+                found[lowered] = _vector(values, number)
+        if not lower_case and not capitalised:
             raise UserError(f"holds no {WIDTH}-wide vector for any word of the data")
-    return WordVectors(np.stack(list(found.values())), list(found))
+    vectors = capitalised | lower_case | {UNKNOWN: random_vector(UNKNOWN, WIDTH)}
+    return WordVectors(np.stack(list(vectors.values()), dtype=np.float32), list(vectors))
+
+
+def _entries(file: IO[bytes]) -> Iterator[tuple[int, str, bytes]]:
+    """Each line's number, its word and its values."""
+    for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), b""), start=1):
+        line = line.removeprefix(codecs.BOM_UTF8).rstrip()
+        spaces = line.count(b" ")
+        if line and spaces < WIDTH:
+            raise UserError(f"line {number:,} is cut short, or not a word and {WIDTH} numbers")
+        if spaces == WIDTH:  # more mean a word with a space in it, which no token has
+            word, _, values = line.partition(b" ")
+            yield number, word.decode(errors="replace"), values
 
 
 def _vector(values: bytes, line: int) -> np.ndarray:
@@ -56,13 +71,17 @@ def _only_text_file(names: Iterable[str]) -> str:
 def _open(path: Path) -> Iterator[IO[bytes]]:
     if path.is_dir():
         path /= _only_text_file(entry.name for entry in path.iterdir())
-    if path.suffix.lower() != ".zip":
-        with path.open("rb") as file:
-            yield file
-        return
+    suffix = path.suffix.lower()
     try:
-        with zipfile.ZipFile(path) as archive:
-            member = archive.open(_only_text_file(archive.namelist()))
-            yield io.BufferedReader(member, 2**20)  # type: ignore[type-var]
-    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
-        raise UserError(f"not a whole, readable zip file ({error})") from None
+        if suffix == ".zip":
+            with zipfile.ZipFile(path) as archive:
+                member = archive.open(_only_text_file(archive.namelist()))
+                yield io.BufferedReader(member, 2**20)  # type: ignore[type-var]
+        elif suffix == ".gz":
+            with gzip.open(path) as unpacked:
+                yield io.BufferedReader(unpacked, 2**20)
+        else:
+            with path.open("rb") as file:
+                yield file
+    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError) as error:
+        raise UserError(f"not a whole, readable {suffix[1:]} file ({error})") from None

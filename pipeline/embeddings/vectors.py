@@ -12,6 +12,14 @@ from tokenizers import Tokenizer
 from pipeline.core.storage import write_json
 
 SPREAD = 0.38  # the standard deviation of GloVe 840B's values
+# The row that all words without a vector share. In capitals, so that it is no word's own.
+UNKNOWN = "<UNKNOWN>"
+
+
+def random_vector(word: str, width: int) -> np.ndarray:
+    """Straight from a hash, so that a saved model does not rest on a generator's version."""
+    bits = np.frombuffer(hashlib.shake_256(word.encode()).digest(2 * width), dtype="<i2")
+    return bits * (SPREAD * 3**0.5 / 2**15)
 
 
 @dataclass(frozen=True)
@@ -27,22 +35,22 @@ class WordVectors:
         return self.table.shape[1]
 
     def look_up(self, words: Sequence[str]) -> np.ndarray:
-        """[words, width]. A word without a vector gets a random one that depends on it alone."""
+        """[words, width]. A word without a vector gets the row `UNKNOWN` or, from a table that
+        has none, a random vector that depends on the word alone."""
         lowered = [word.lower() for word in words]
         if self.tokenizer:
             rows = [self.tokenizer.encode(word, add_special_tokens=False).ids for word in lowered]
         else:
             row_of = {word: [row] for row, word in enumerate(self.words)}
-            rows = [row_of.get(word, []) for word in lowered]
+            unknown = row_of.get(UNKNOWN, [])
+            rows = [row_of.get(word, unknown) for word in lowered]
         found = np.empty((len(words), self.width), dtype=np.float32)
         for index, (word, row) in enumerate(zip(lowered, rows, strict=True)):
-            found[index] = self.table[row].mean(0, dtype=np.float32) if row else self._random(word)
+            if row:
+                found[index] = self.table[row].mean(0, dtype=np.float32)
+            else:
+                found[index] = random_vector(word, self.width)
         return found
-
-    def _random(self, word: str) -> np.ndarray:
-        # Straight from a hash, so that a saved model does not rest on a generator's version.
-        bits = np.frombuffer(hashlib.shake_256(word.encode()).digest(2 * self.width), dtype="<i2")
-        return bits * (SPREAD * 3**0.5 / 2**15)
 
     def save(self, folder: Path) -> None:
         write_json(folder / "words.json", self.words)

@@ -1,3 +1,4 @@
+import gzip
 import zipfile
 
 import numpy as np
@@ -13,7 +14,7 @@ from pipeline.embeddings.cache import PieceCache
 from pipeline.embeddings.encoder import FrozenEncoder
 from pipeline.embeddings.glove import read_glove
 from pipeline.embeddings.static import static_vectors
-from pipeline.embeddings.vectors import WordVectors
+from pipeline.embeddings.vectors import UNKNOWN, WordVectors
 from pipeline.embeddings.windows import windows
 from tests.support import TINY_BERT
 
@@ -25,16 +26,17 @@ def line(word, value):
 GLOVE = line("the", 1) + line("The", 2) + line("at name", 3) + line("at", 4) + line("unused", 5)
 
 
-@pytest.mark.parametrize("form", ["text", "windows", "zip", "folder"])
+@pytest.mark.parametrize("form", ["text", "windows", "zip", "gzip", "folder"])
 def test_glove_is_cut_to_the_vocabulary_in_lower_case(tmp_path, form):
     path = tmp_path / "glove.txt"
     saved = GLOVE.replace("\n", "\r\n").encode("utf-8-sig") if form == "windows" else GLOVE.encode()
     path.write_bytes(saved)
     with zipfile.ZipFile(tmp_path / "glove.zip", "w") as archive:
         archive.write(path, "glove.txt")
-    given_path = {"zip": tmp_path / "glove.zip", "folder": tmp_path}.get(form, path)
-    vectors = read_glove(given_path, ["The", "at", "zyx"])
-    assert vectors.words == ["the", "at"]
+    (tmp_path / "glove.txt.gz").write_bytes(gzip.compress(saved))
+    packed = {"zip": tmp_path / "glove.zip", "gzip": tmp_path / "glove.txt.gz", "folder": tmp_path}
+    vectors = read_glove(packed.get(form, path), ["The", "at", "zyx"])
+    assert vectors.words == ["the", "at", UNKNOWN]
     assert vectors.look_up(["THE", "at"])[:, 0].tolist() == [1, 4]
 
 
@@ -48,7 +50,21 @@ def test_a_bad_vector_file(tmp_path, content, cause):
         read_glove(tmp_path / "v.txt", ["the"])
 
 
-def test_an_unknown_word_has_a_fixed_vector():
+def test_a_word_with_only_capitalised_forms_takes_the_first(tmp_path):
+    entries = {"Éire": 1, "Usk": 2, "USK": 3, "Bath": 4, "bath": 5}
+    (tmp_path / "v.txt").write_text("".join(map(line, entries, entries.values())), "utf-8")
+    words = ["éire", "USK", "Bath"]
+    assert read_glove(tmp_path / "v.txt", words).look_up(words)[:, 0].tolist() == [1, 2, 5]
+
+
+def test_words_that_glove_lacks_share_one_vector_also_once_stored(tmp_path):
+    (tmp_path / "v.txt").write_text(GLOVE)
+    read_glove(tmp_path / "v.txt", ["the", "zyx"]).save(tmp_path / "stored")
+    first, other = WordVectors.load(tmp_path / "stored").look_up(["zyx", "never seen"])
+    assert (first == other).all() and first.std() == pytest.approx(0.38, abs=0.04)
+
+
+def test_a_table_without_the_shared_row_gives_each_unknown_word_its_own_vector():
     vectors = WordVectors(np.empty((0, 300)))
     first, other, again = vectors.look_up(["zyx", "wvu", "ZYX"])
     assert (first == again).all() and (first != other).any()
