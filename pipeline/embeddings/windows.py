@@ -26,5 +26,14 @@ def windows(pieces: int, size: int) -> list[Window]:
 
 
 def positions(config: Any) -> int:
-    """How many pieces an encoder reads at once. RoBERTa's 514 positions hold 512."""
+    """An encoder's positions, down to a multiple of 8. RoBERTa's 514 positions give 512."""
     return config.max_position_embeddings // 8 * 8
+
+
+def longest_sequence(encoder: Any) -> int:
+    """How many pieces an encoder reads at once, its special ones included."""
+    # RoBERTa and its kin number their pieces from just after the position that stands for padding.
+    table = getattr(getattr(encoder, "embeddings", None), "position_embeddings", None)
+    padding = getattr(table, "padding_idx", None)
+    reserved = 0 if padding is None else padding + 1
+    return min(positions(encoder.config), encoder.config.max_position_embeddings - reserved)

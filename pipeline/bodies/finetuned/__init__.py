@@ -1,6 +1,7 @@
 """A Hugging Face encoder that reads the question and the passage together, and is fine-tuned."""
 
 import json
+from contextlib import nullcontext
 from typing import Any
 
 import torch
@@ -9,7 +10,7 @@ from torch import Tensor, nn
 
 from pipeline.bodies.finetuned.pairs import HINTS, PairCollator
 from pipeline.embeddings.pretrained import load_pretrained
-from pipeline.embeddings.windows import positions
+from pipeline.embeddings.windows import longest_sequence
 from pipeline.model.dropout import Dropout, Noise
 from pipeline.model.interface import Body, Collate, QuestionSet, Reading
 from pipeline.model.layers import AttentionPool, at_tokens
@@ -22,6 +23,7 @@ class _EncoderDropout(Dropout):
 
 
 def _encoder(config: dict[str, Any], rate: float, noise: Noise) -> Any:
+    """An encoder of the stored shape, with random weights and this project's dropout."""
     import transformers  # takes seconds
 
     shape = transformers.AutoConfig.for_model(**config)
@@ -57,7 +59,7 @@ class FineTuned(Body):
     def measure_data(
         cls, settings: NetworkSettings, question_set: QuestionSet, limits: tuple[int, int]
     ) -> dict[str, Any]:
-        """With these a saved model needs nothing from the Hub."""
+        """The encoder's shape and tokenizer, so that a saved model needs nothing from the Hub."""
         tokenizer, model = load_pretrained(str(settings.pretrained))
         config = json.loads(model.config.to_json_string(use_diff=False))
         return {"config": config, "tokenizer": tokenizer.to_str()}
@@ -70,27 +72,34 @@ class FineTuned(Body):
         return list(self.encoder.parameters())
 
     def collator(self, question_set: QuestionSet, limits: tuple[int, int]) -> Collate:
-        room = positions(self.encoder.config)
+        room = longest_sequence(self.encoder)
         return PairCollator(question_set.examples, limits, self.tokenizer, room)
 
     def _encode(self, inputs: dict[str, Tensor]) -> Tensor:
         embedded = self.encoder.get_input_embeddings()(inputs["ids"])
         if self.hints is not None:
             embedded = embedded + inputs["hints"] @ self.hints
-        given = {"inputs_embeds": embedded, "attention_mask": inputs["piece_mask"]}
+        mask = inputs["piece_mask"].long()  # DeBERTa does arithmetic on it
+        given = {"inputs_embeds": embedded, "attention_mask": mask}
         if getattr(self.encoder.config, "type_vocab_size", 0) > 1:
             given["token_type_ids"] = inputs["types"]
-        return self.dropout(self.encoder(**given).last_hidden_state)
+        # The first DeBERTa masks its attention with a number that is too large for bf16.
+        needs_fp32 = self.encoder.config.model_type == "deberta"
+        with torch.autocast(embedded.device.type, enabled=False) if needs_fp32 else nullcontext():
+            encoded = self.encoder(**given).last_hidden_state
+        return self.dropout(encoded)
 
     def forward(self, inputs: dict[str, Tensor]) -> Reading:
         encoded = self._encode(inputs)  # [sequences, pieces, width]
         views = [view(encoded).flatten(0, 1) for view in (self.first, self.last)]
 
         def at_ends(side: str) -> list[Tensor]:
+            """[B, tokens, hidden] at each token's first piece, and the same at its last."""
             places = inputs[f"{side}_pieces"].unbind(-1)
             return [nn.functional.embedding(*pair) for pair in zip(places, views, strict=True)]
 
-        (first, last), question = at_ends("passage"), torch.add(*at_ends("question"))
+        first, last = at_ends("passage")
+        question = torch.add(*at_ends("question"))
         opening = self.opening(encoded[:, 0].index_select(0, inputs["opening"]))
         passage, places = first + last, inputs["number_tokens"]
         return Reading(

@@ -9,7 +9,7 @@ from tokenizers import Tokenizer
 
 from pipeline.data.examples import Number
 
-SHARED, MAGNITUDE = 3, 6
+SHARED, MAGNITUDE = 3, 6  # how many hints `shared` and `magnitudes` give
 _UNIT = re.compile(r"[\s-]*(%|[^\W\d]{0,4})")
 
 
@@ -35,7 +35,7 @@ def shared(own: np.ndarray, other: np.ndarray) -> np.ndarray:
 
 
 def _kind(text: str, number: Number) -> str:
-    """Years, or else the start of the word that follows."""
+    """What a number is compared with: years, or numbers whose next word starts the same way."""
     written = text[number.start : number.end]
     if len(written) == 4 and written.isdigit() and 1000 <= number.value <= 2100:
         return "a year"

@@ -13,18 +13,23 @@ HINTS = hints.SHARED + hints.MAGNITUDE
 
 
 class _Pieces(NamedTuple):
+    """One text as word pieces."""
+
     ids: np.ndarray
     of_tokens: np.ndarray  # [tokens, (first, last)]
     magnitudes: np.ndarray  # [pieces, MAGNITUDE]
 
 
 class _Sequence(NamedTuple):
+    """What the encoder reads at once: a question and one window of its passage."""
+
     ids: np.ndarray
     types: np.ndarray
     hints: np.ndarray
 
 
 def _padded(rows: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """The rows in one array, and a mask that is true where they are real."""
     lengths = np.array([len(row) for row in rows])
     real = np.arange(lengths.max()) < lengths[:, None]
     values = np.zeros((*real.shape, *rows[0].shape[1:]), dtype=rows[0].dtype)
@@ -33,20 +38,25 @@ def _padded(rows: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
 
 
 class PairCollator:
-    """A passage too long for the encoder is read in overlapping windows, each with the question.
-    So limits are in tokens, as for any other body."""
+    """Builds a batch's sequences, and says where in them each token is.
+
+    A passage too long for the encoder is read in overlapping windows, each with the question.
+    So limits are in tokens, as for any other body.
+    """
 
     def __init__(
         self, examples: Examples, limits: tuple[int, int], tokenizer: Tokenizer, positions: int
     ) -> None:
         self.examples, self.tokenizer, self.stems = examples, tokenizer, hints.stems(tokenizer)
+        # One encoded pair shows which special pieces stand before, between and after two texts.
         probe = tokenizer.encode("a", "a")
         first, second = probe.sequence_ids.index(0), probe.sequence_ids.index(1)
-        ids, marks = np.array(probe.ids), np.array([text is None for text in probe.sequence_ids])
+        ids, special = np.array(probe.ids), np.array([text is None for text in probe.sequence_ids])
         self.prefix, self.middle, self.suffix = (
-            ids[part][marks[part]] for part in np.split(np.arange(len(ids)), [first, second])
+            ids[part][special[part]] for part in np.split(np.arange(len(ids)), [first, second])
         )
-        self.passage_type, self.room = probe.type_ids[second], positions - int(marks.sum())
+        self.passage_type = probe.type_ids[second]
+        self.room = positions - int(special.sum())  # for the question and the passage together
         corpus = examples.corpus
         self.passages = {t: self._passage(t, limits[0]) for t in set(corpus.passage_of.tolist())}
         self.questions = {t: self._question(t, limits[1]) for t in set(corpus.query_of.tolist())}
@@ -81,14 +91,15 @@ class PairCollator:
     def _join(self, question: _Pieces, passage: _Pieces) -> tuple[list[_Sequence], np.ndarray]:
         """The sequences, and for each piece of the passage its (sequence, position)."""
         lead = np.concatenate([self.prefix, question.ids, self.middle])
-        asked, told = self._hints(question, passage), self._hints(passage, question)
+        question_hints = self._hints(question, passage)
+        passage_hints = self._hints(passage, question)
         sequences: list[_Sequence] = []
         places = np.zeros((len(passage.ids), 2), dtype=np.int64)
         for start, stop, low, high in windows(len(passage.ids), self.room - len(question.ids)):
             ids = np.concatenate([lead, passage.ids[start:stop], self.suffix])
             own = np.zeros((len(ids), HINTS), dtype=np.float32)
-            own[len(self.prefix) :][: len(asked)] = asked
-            own[len(lead) :][: stop - start] = told[start:stop]
+            own[len(self.prefix) :][: len(question_hints)] = question_hints
+            own[len(lead) :][: stop - start] = passage_hints[start:stop]
             places[low:high, 0] = len(sequences)
             places[low:high, 1] = len(lead) + np.arange(low, high) - start
             types = (np.arange(len(ids)) >= len(lead)) * self.passage_type
