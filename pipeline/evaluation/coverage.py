@@ -10,6 +10,7 @@ from pipeline.training.batches import Labelled
 
 
 def measure_coverage(corpus: Corpus, parameters: Parameters) -> dict[str, Any]:
+    """Counts the questions with a label within the model's dev limits, in all and by head."""
     examples = examples_of(corpus, NumberSettings(**parameters.numbers))
     labelled = Labelled(examples, parameters.network, parameters.limits.of("dev"))
     by_head = labelled.has_label.sum(axis=0).tolist()

@@ -1,7 +1,7 @@
 """Finds the expressions that reach an answer."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from decimal import MAX_PREC, Decimal, localcontext
 from itertools import combinations, islice
 
@@ -9,18 +9,26 @@ from pipeline.data.examples import MOST_LABELS
 
 # A label is a form and its operands' places. In THREE, 2k adds operand k and 2k + 1 subtracts it.
 ONE, SUM, DIFFERENCE, THREE = range(4)
+_Search = Callable[[Sequence[Decimal], Decimal], Iterator[list[int]]]
 
 
 def find_expressions(
     values: Sequence[Decimal], targets: Sequence[Decimal], operands: int
 ) -> list[list[int]]:
-    """Three operands count only where fewer fail: most such sums hit an answer by chance."""
+    """The labels of every valid expression of up to `operands` values that reaches a target.
+
+    Three operands count only where fewer fail: most such sums hit an answer by chance.
+    """
     targets = [target for target in dict.fromkeys(targets) if target >= 0]
-    found: list[list[int]] = []
+
+    def labels_from(search: _Search) -> list[list[int]]:
+        labels = (label for target in targets for label in search(values, target))
+        return list(islice(labels, MOST_LABELS))
+
     with localcontext(prec=MAX_PREC):
-        for search in (_up_to_two, _three)[: operands - 1]:
-            labels = (label for target in targets for label in search(values, target))
-            found = found or list(islice(labels, MOST_LABELS))
+        found = labels_from(_up_to_two)
+        if not found and operands == 3:
+            found = labels_from(_three)
     return found
 
 
@@ -40,7 +48,7 @@ def _up_to_two(values: Sequence[Decimal], target: Decimal) -> Iterator[list[int]
 
 
 def _three(values: Sequence[Decimal], target: Decimal) -> Iterator[list[int]]:
-    """One look-up for each signed pair."""
+    """Signed triples with this sum, by one look-up for each signed pair."""
     terms = [signed for value in values for signed in (value, -value)]
     places = _places(terms)
     for (a, first), (b, second) in combinations(enumerate(terms), 2):

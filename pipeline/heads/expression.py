@@ -102,7 +102,8 @@ class Expression(Head):
         short, terms = self._scores(reading)
         form, a, b, _ = labels.values.unbind(-1)
         size, of_three = short.shape[-1], form == THREE
-        found = short.flatten(1).gather(1, ((form * size + a) * size + b) * ~of_three)
+        short_places = ((form * size + a) * size + b).masked_fill(of_three, 0)
+        found = short.flatten(1).gather(1, short_places)
         if self.settings.operands < 3:
             return found
         places = labels.values[..., 1:]
@@ -118,10 +119,9 @@ class Expression(Head):
             examples, bests, places, terms.tolist(), strict=True
         ):
             values = _operands(example, self.settings)
-            form, a, b = place // size**2, place // size % size, place % size
-            own = {ONE: [(1, a)], SUM: [(1, a), (1, b)], DIFFERENCE: [(1, a), (-1, b)]}[form]
-            candidates = [(best, own if best > IMPOSSIBLE / 2 else [])]
-            _, chosen = max(candidates + _triples(scores[: 2 * len(values)], values))
+            has_operands = best > IMPOSSIBLE / 2
+            best_short = (best, _short_terms(place, size) if has_operands else [])
+            _, chosen = max([best_short, *_triples(scores[: 2 * len(values)], values)])
             marks: list[Mark | Constant] = []
             for sign, operand in chosen:
                 role = "plus" if sign > 0 else "minus"
@@ -134,13 +134,20 @@ class Expression(Head):
         return answers
 
 
+def _short_terms(place: int, size: int) -> Terms:
+    """The expression at a place in one question's flattened `Scores.short`."""
+    form, a, b = place // size**2, place // size % size, place % size
+    return {ONE: [(1, a)], SUM: [(1, a), (1, b)], DIFFERENCE: [(1, a), (-1, b)]}[form]
+
+
 def _valid(values: Tensor, real: Tensor) -> Tensor:
-    """In the shape of `Scores.short`."""
+    """Which expressions of up to two operands are valid, in the shape of `Scores.short`."""
     places = torch.arange(values.shape[1], device=values.device)
     a, b, both = values.unsqueeze(2), values.unsqueeze(1), real.unsqueeze(2) & real.unsqueeze(1)
     one = real.unsqueeze(2) & (a >= 0) & (places == 0)
     added = both & (a >= -b) & (places.unsqueeze(1) < places)
-    return torch.stack([one, added, both & (a >= b) & (places.unsqueeze(1) != places)], dim=1)
+    subtracted = both & (a >= b) & (places.unsqueeze(1) != places)
+    return torch.stack([one, added, subtracted], dim=1)
 
 
 def _triples(scores: list[float], values: list[Decimal]) -> list[tuple[float, Terms]]:
