@@ -1,7 +1,7 @@
 """Commands that work on a file or a text."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -16,6 +16,9 @@ from pipeline.cli.common import (
 )
 from pipeline.core.errors import UserError, unknown, warn
 
+if TYPE_CHECKING:
+    from pipeline.data.questions import Question
+
 
 def predict(
     model: ModelName,
@@ -27,8 +30,10 @@ def predict(
     as_json: AsJson = False,
 ) -> None:
     """Answer a file, or one question with how the answer was reached."""
-    given = [value is not None for value in (data, out, passage, question)]
-    if given not in ([True, True, False, False], [False, False, True, True]):
+    file_options, text_options = (data, out), (passage, question)
+    from_file = None not in file_options and text_options == (None, None)
+    one_question = None not in text_options and file_options == (None, None)
+    if not (from_file or one_question):
         raise UserError("give either DATA and --out, or --passage and --question")
     from pipeline.core.storage import write_json
     from pipeline.data.reader import read_drop
@@ -50,45 +55,73 @@ def predict(
     trained = predictor.Predictor(folder)
     if trained.parameters != project.parameters(model):
         warn(f"{model}'s parameters have changed since it was trained")
-    predictions = trained.answer(questions)
+    predictions, truncated = trained.answer_and_flag(questions)
     if out:
         write_json(out, predictor.leaderboard(questions, predictions))
-        summary = {"questions": len(questions), "out": str(out)}
+        summary = {"questions": len(questions), "truncated": sum(truncated), "out": str(out)}
         emit(as_json, summary, [f"Answered {len(questions):,} questions in {out}"])
         return
-    found = predictor.working(questions[0], predictions[0])
+    found = predictor.working(questions[0], predictions[0]) | {"truncated": truncated[0]}
     lines = ["; ".join(predictions[0].answer.spans), f"  head: {found['head']}"]
-    for mark in found["marks"]:
+    emit(as_json, found, [*lines, *map(_describe_mark, found["marks"])])
+
+
+def _describe_mark(mark: dict[str, Any]) -> str:
+    if mark["in"] == "constants":
+        place = "a constant"
+    else:
         place = f"{mark['in']}, characters {mark['start']} to {mark['end']}"
-        place = "a constant" if mark["in"] == "constants" else place
-        lines.append(f"  {mark['role']}: {mark['text']} ({place})")
-    emit(as_json, found, lines)
+    return f"  {mark['role']}: {mark['text']} ({place})"
 
 
 def score(
     gold: DropFile,
-    predictions: Annotated[Path, typer.Argument(help="A JSON file of {query_id: answer}.")],
+    predictions: Annotated[
+        Path, typer.Argument(help="Ids and answers, as JSON, JSON Lines or CSV.")
+    ],
     as_json: AsJson = False,
 ) -> None:
     """Official EM and F1, in percent."""
+    from tabulate import tabulate
+
     from pipeline.data.predictions import read_predictions
     from pipeline.data.reader import read_drop
     from pipeline.scoring.summary import score_all, summarize
 
     questions, answers = read_drop(gold).questions, read_predictions(predictions)
+    unanswered = _count_unanswered(questions, gold)
     given = [answers.get(question.query_id) for question in questions]
     summary = summarize(questions, score_all(questions, given))
     missing = given.count(None)
-    strangers = len(answers.keys() - {question.query_id for question in questions})
-    if missing or strangers:
-        warn(f"{missing:,} missing predictions score 0; {strangers:,} unknown ids are ignored")
+    unknown_ids = len(answers.keys() - {question.query_id for question in questions})
+    if missing or unknown_ids:
+        warn(f"{missing:,} missing predictions score 0; {unknown_ids:,} unknown ids are ignored")
     groups = summary["slices"] | {f"type {kind}": v for kind, v in summary["by_type"].items()}
-    lines = [f"{'':14}{'EM':>8}{'F1':>8}{'Questions':>11}"] + [
-        f"{name:14}{group['em']:8.2f}{group['f1']:8.2f}{group['questions']:11,}"
+    rows = [
+        [name, group["em"], group["f1"], group["questions"]]
         for name, group in groups.items()
         if group["questions"]
     ]
-    emit(as_json, summary | {"missing": missing, "unknown": strangers}, lines)
+    grid = tabulate(rows, ["", "EM", "F1", "Questions"], "plain", floatfmt=".2f", intfmt=",")
+    counts = {"missing": missing, "unknown": unknown_ids, "unanswered": unanswered}
+    emit(as_json, summary | counts, [grid])
+
+
+def _count_unanswered(questions: list["Question"], gold: Path) -> int:
+    """Warns of questions without a gold answer, and refuses a file that has no other kind."""
+    ids = [
+        question.query_id
+        for question in questions
+        if not any(text.strip() for answer in question.answers for text in answer.texts)
+    ]
+    if len(ids) == len(questions):
+        raise UserError(
+            f"{gold}: no question has an answer to score against. Give each an `answer` "
+            "(a number, spans or a date) or a list of `answers`."
+        )
+    if ids:
+        warn(f"{gold}: {len(ids):,} questions have no answer and score 0, such as {ids[0]!r}")
+    return len(ids)
 
 
 def numbers(
@@ -107,7 +140,8 @@ def numbers(
         raise unknown("extractor", extractor, entries)
     limits.check_passage(text, "the text")
     settings = entries[extractor]
-    found = find_numbers(text, TOKENIZERS[settings.tokens](text), EXTRACTORS[settings.extractor])
+    offsets = TOKENIZERS[settings.tokens](text)
+    found = find_numbers(text, offsets, EXTRACTORS[settings.extractor], settings.unscaled)
     value = [
         {"value": int(v) if v == int(v) else float(v), "start": start, "end": end}
         for v, _, start, end in found

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from pipeline.core.errors import warn
 from pipeline.data import limits
 from pipeline.data.labels import examples_of
 from pipeline.data.questions import Corpus, Question
@@ -19,32 +20,56 @@ from pipeline.training.hardware import prepare_device
 _QUESTIONS_AT_ONCE = 4_096  # bounds the memory that the encoder's output takes
 
 
+class Answers(NamedTuple):
+    predictions: list[Prediction]
+    truncated: list[bool]  # for each question, whether it or its passage was past the model's limit
+
+
 class Predictor:
+    """Opens a saved model's folder, and its frozen encoder if it has one."""
+
     def __init__(self, folder: Path) -> None:
         self.model = load_model(folder, prepare_device())
         self.parameters = self.model.config.parameters
         self.encoder = FrozenEncoder(self.parameters.encoder) if self.parameters.encoder else None
 
     def answer(self, questions: Sequence[Question]) -> list[Prediction]:
-        predictions = []
+        """In the order given. Warns if the model read only the beginning of some text."""
+        return self.answer_and_flag(questions).predictions
+
+    def answer_and_flag(self, questions: Sequence[Question]) -> Answers:
+        """As `answer`, and says which questions the warning is about."""
+        predictions, truncated = [], []
+        passage_limit, question_limit = read_limits = self.parameters.limits.of("dev")
         for start in range(0, len(questions), _QUESTIONS_AT_ONCE):
             corpus = Corpus(list(questions[start : start + _QUESTIONS_AT_ONCE]))
             examples = examples_of(corpus, NumberSettings(**self.parameters.numbers))
             pieces = self.encoder.encode(corpus.texts) if self.encoder else None
             question_set = QuestionSet(examples, self.model.vectors, pieces)
-            batches = Batches(question_set, self.model.network, self.parameters.limits.of("dev"))
+            batches = Batches(question_set, self.model.network, read_limits)
             predictions += predict_all(self.model.network, batches)
-        return predictions
+            long_passage = examples.tokens.lengths[corpus.passage_of] > passage_limit
+            long_question = examples.tokens.lengths[corpus.query_of] > question_limit
+            truncated += (long_passage | long_question).tolist()
+        if any(truncated):
+            which = f"{sum(truncated):,} of {len(truncated):,} answers rest"
+            warn(
+                f"{which if len(truncated) > 1 else 'the answer rests'} on only the beginning of "
+                f"a text: this model's limit is {passage_limit:,} tokens of a passage and "
+                f"{question_limit:,} of a question"
+            )
+        return Answers(predictions, truncated)
 
 
 def typed_question(passage: str, question: str) -> Question:
+    """A question that came from no file, checked against the same limits."""
     limits.check_passage(passage, "the passage")
     limits.check_text(question, "the question")
     return Question("", "", passage, question.strip())
 
 
 def leaderboard(questions: Sequence[Question], predictions: list[Prediction]) -> dict[str, Any]:
-    """Where an id repeats, its first question's answer stands."""
+    """Each query id's answer. Where an id repeats, its first question's answer stands."""
     answers: dict[str, Any] = {}
     for question, prediction in zip(questions, predictions, strict=True):
         answers.setdefault(question.query_id, working(question, prediction)["answer"])
