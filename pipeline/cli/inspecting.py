@@ -61,7 +61,8 @@ def predict(
         summary = {"questions": len(questions), "truncated": sum(truncated), "out": str(out)}
         emit(as_json, summary, [f"Answered {len(questions):,} questions in {out}"])
         return
-    found = predictor.working(questions[0], predictions[0]) | {"truncated": truncated[0]}
+    found = predictor.working(questions[0], predictions[0])
+    found["truncated"] = truncated[0]
     lines = ["; ".join(predictions[0].answer.spans), f"  head: {found['head']}"]
     emit(as_json, found, [*lines, *map(_describe_mark, found["marks"])])
 

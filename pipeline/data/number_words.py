@@ -23,6 +23,7 @@ _IRREGULAR = {
 ORDINALS = {
     _IRREGULAR.get(word, re.sub("y$", "ie", word) + "th"): word for word in CARDINALS | SCALES
 }
+CURRENCIES = "$£€¥₹"
 # Only after a currency sign: "5m" alone is as likely to be metres.
 _MONEY_SCALES = {
     "k": "thousand", "m": "million", "mn": "million", "b": "billion", "bn": "billion",
@@ -41,7 +42,7 @@ _LEXEME = re.compile(
     re.VERBOSE,
 )
 _JOINING = re.compile(r"\s*|[-‐‑]")
-_FROM_A_SUM = re.compile(r"[$£€¥₹][\d.,]+(?:\s*[-–—]\s*| to )$")
+_FROM_A_SUM = re.compile(rf"[{CURRENCIES}][\d.,]+(?:\s*[-–—]\s*| to )$")
 _OF_A_SCALE = re.compile(rf"\s+of\s+a\s+(?:{'|'.join(SCALES)})\b", re.IGNORECASE)
 _OF_A_GAME = re.compile(r"\s+(?:half|quarter|downs)\b", re.IGNORECASE)
 _AFTER_A_DURATION = re.compile(

@@ -6,13 +6,13 @@ from decimal import MAX_PREC, Context, Decimal, localcontext
 from itertools import pairwise
 from typing import NamedTuple
 
-from pipeline.data.number_words import CARDINALS, ORDINALS, SCALES, words_of
+from pipeline.data.number_words import CARDINALS, CURRENCIES, ORDINALS, SCALES, words_of
 from pipeline.data.spelling import is_day_or_score, plain_text
 
 _MULTIPLIERS = SCALES | {"dozen": 12}
 _DIGITS = {word: value for word, value in CARDINALS.items() if value < 10} | {"oh": 0, "nought": 0}
 _DENOMINATORS = {"half": 2, "quarter": 4} | {
-    ordinal: CARDINALS[word] for ordinal, word in ORDINALS.items() if 3 <= CARDINALS.get(word, 0)
+    ordinal: CARDINALS[word] for ordinal, word in ORDINALS.items() if CARDINALS.get(word, 0) >= 3
 }
 _THREE_FIGURES = Context(prec=3)  # a third of a million is 333,000
 _RANGE_LINK = re.compile(r"\s*[-–—]\s*|[\s-](?:to|or)[\s-]")
@@ -162,13 +162,16 @@ class _Reader:
             return False
         if last.ordinal or is_day_or_score(self.text, first.start):
             return False
-        link = self.text[last.end : self.words[high_at].start]
+        high_start = self.words[high_at].start
+        if self.text[high_start] in CURRENCIES and self.text[first.start] not in CURRENCIES:
+            return False
+        link = self.text[last.end : high_start]
         is_between = self._word(at - 1) == "between" and link.strip() == "and"
+        if not (is_between or _RANGE_LINK.fullmatch(link)):
+            return False
         # "From 7 to 4 million" falls, while "ten to two hundred" and "500 to 2 million" rise.
         most = high.value * (10 if high.multiplier >= 10**6 else 1)
-        return (is_between or bool(_RANGE_LINK.fullmatch(link))) and (
-            low.value * high.multiplier < most
-        )
+        return low.value * high.multiplier < most
 
     def _signed(self, at: int, phrase: _Phrase, after_number: bool) -> Found:
         """The word "minus" is no sign in "ten minus four" or "plus or minus four"."""

@@ -17,7 +17,7 @@ _BEFORE_A_DAY_OR_SCORE = re.compile(
     r"""
     (?: \b(?:January|February|March|April|May|June|July|August|September|October|November
             |December|[Ww]eek|[Dd]ay|[Rr]ound)\s
-      | \b\d\d?[-–:/]
+      | \b(?:\d\d?|\d{4})[-–:/]
     )$
     """,
     re.VERBOSE,
@@ -45,7 +45,7 @@ def plain_text(raw: str) -> tuple[str, Sequence[int]]:
 
 
 def is_day_or_score(text: str, start: int) -> bool:
-    """Whether the number at `start` is like the 5 of "May 5" or the 10 of "20-10"."""
+    """Whether the number at `start` is like the last of "May 5", "20-10" or "2014/15"."""
     return bool(_BEFORE_A_DAY_OR_SCORE.search(text, max(start - 12, 0), start))
 
 

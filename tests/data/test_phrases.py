@@ -79,6 +79,7 @@ def values(text):
         ("from 500 to 2 million, ten to two hundred", "500 2000000 10 200"),
         ("5 and 6 million; 2% to 3 million", "5 6000000 2 3000000"),
         ("in 2009 to 3000 million; on May 3 to 4 million", "2009 3000000000 3 4000000"),
+        ("in 1907/08 to 9 million; lot 2 - £5 million", "1907 8 9000000 2 5000000"),
         # "Second"
         ("a forty-second wait, the forty-second queen, his forty-second year", "40 42 42"),
         ("the twenty-second clock, a 10-second lead, one second, 5 m per second", "20 10 1 5"),
