@@ -8,9 +8,7 @@ from pathlib import Path
 
 from pipeline.core.processes import exit_with_parent
 from pipeline.tracking.store import connect, tolerating_outage
-
-# A shorter run is logged by `evaluate` alone, which spares it the time that MLflow takes to load.
-_SECONDS_BEFORE_FOLLOWING = 8
+from pipeline.tracking.sync import sync_run
 
 
 def follow(progress: Path) -> None:
@@ -21,10 +19,6 @@ def follow(progress: Path) -> None:
         last_call.set()
 
     threading.Thread(target=wait_for_end_of_input, daemon=True).start()
-    if last_call.wait(timeout=_SECONDS_BEFORE_FOLLOWING):
-        return
-    from pipeline.tracking.sync import sync_run
-
     tried, ending = b"", False
     while not ending:
         ending = last_call.wait(timeout=1)

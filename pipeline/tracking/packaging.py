@@ -13,8 +13,8 @@ from typing import Any
 
 _PACKAGE = Path(__file__).parents[1]
 _REQUIREMENTS = (
-    "mlflow", "numpy", "pandas", "pyarrow", "pydantic", "rich", "safetensors", "spacy",
-    "tokenizers", "torch", "transformers", "word2number",
+    "mlflow", "numpy", "pandas", "protobuf", "pyarrow", "pydantic", "rich", "ruamel.yaml",
+    "safetensors", "sentencepiece", "spacy", "tokenizers", "torch", "transformers", "word2number",
 )  # fmt: skip
 
 
@@ -42,7 +42,12 @@ def log_model(client: Any, run: Any, folder: Path) -> str:
 
     signature = mlflow.models.ModelSignature(
         inputs=Schema([ColSpec("string", name) for name in ("passage", "question")]),
-        outputs=Schema([ColSpec("string", name) for name in ("answer", "head", "marks")]),
+        outputs=Schema(
+            [
+                *(ColSpec("string", name) for name in ("answer", "head", "marks")),
+                ColSpec("boolean", "truncated"),
+            ]
+        ),
     )
     # An input example would make logging load the encoder, to try the example out.
     warnings.filterwarnings("ignore", message=".*An input example was not provided")

@@ -1,5 +1,6 @@
 """The pages and MLflow's comparison, in real Chromium."""
 
+import json
 import os
 import shutil
 from pathlib import Path
@@ -7,6 +8,8 @@ from pathlib import Path
 import pytest
 from selenium import webdriver
 from selenium.webdriver.common.by import By
+
+from tests.support import free_port, wait_for
 
 
 @pytest.fixture
@@ -50,3 +53,23 @@ def test_the_report_and_the_examples_page(workspace, browser, tmp_path):
     assert browser.find_elements(By.CSS_SELECTOR, "article mark.span")
     assert browser.find_elements(By.CSS_SELECTOR, "article mark.plus")
     assert workspace.run("git", "check-ignore", found["examples"])
+
+
+def test_ui_fills_mlflow_from_records_alone_and_compares(workspace, browser):
+    shutil.rmtree(workspace.root / "data")
+    for _ in range(2):
+        port = free_port()
+        url = f"http://127.0.0.1:{port}"
+        with workspace.serving(f"{url}/health", "cnaqanet", "ui", "--port", port) as server:
+            _, runs = workspace.mlflow_runs()
+            ids = {run.info.run_name: run.info.run_id for run in runs}
+            assert len(runs) == len(ids) == 3
+            browser.get(workspace.output(server).partition("Open ")[2].split()[0])
+            wait_for(lambda: "simple_ne_bert-13" in text_of(browser), "the list of runs")
+            pair = json.dumps([ids["simple_baseline-13"], ids["simple_ne_bert-13"]])
+            experiments = json.dumps([runs[0].info.experiment_id])
+            browser.get(f"{url}/#/compare-runs?runs={pair}&experiments={experiments}")
+            for word in ("simple_baseline-13", "numbers.extractor", "kept", "arithmetic.f1"):
+                wait_for(
+                    lambda word=word: word in text_of(browser), f"{word} in the comparison", 30
+                )

@@ -5,7 +5,8 @@ import signal
 
 import psutil
 
-from tests.support import wait_for
+from tests.support import free_port, wait_for
+from tests.workspace import kill_tree
 
 RUN = ("cnaqanet", "run", "long")
 
@@ -48,3 +49,48 @@ def has_ended(process):
         return process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+def test_training_outlives_the_mlflow_server(with_long, assert_as_unbroken, tmp_path):
+    port = free_port()
+    uri = f"http://127.0.0.1:{port}"
+
+    def server():
+        store = ["--backend-store-uri", f"sqlite:///{tmp_path}/server.db"]
+        store += ["--artifacts-destination", tmp_path / "artifacts"]
+        command = ["mlflow", "server", "--port", port, "--workers", 1, *store]
+        return with_long.serving(
+            f"{uri}/health", *command, MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false"
+        )
+
+    def logged():
+        return [run for run in with_long.mlflow_runs(uri)[1] if run.data.metrics]
+
+    with server() as serving, with_long.started(*RUN, MLFLOW_TRACKING_URI=uri) as process:
+        wait_for(lambda: with_long.checkpoints("long-13"), "a checkpoint")
+        family = psutil.Process(process.pid).children(recursive=True)
+        (trainer,) = [p.parent() for p in family if "pipeline.tracking.follow" in p.cmdline()]
+        wait_for(lambda: "epoch 2" in with_long.output(process), "an epoch")
+        trainer.suspend()  # so that the run is still going when the server dies
+        wait_for(logged, "a point of the curve")
+        kill_tree(serving)
+        trainer.resume()
+        assert process.wait() == 0
+    assert "MLflow was not updated" in with_long.output(process)
+    assert_as_unbroken(with_long)
+
+    with with_long.editing() as params:
+        params["models"]["naqanet"]["training"]["epochs"] = 1
+    assert "MLflow was not updated" in with_long.run(
+        "cnaqanet", "run", "naqanet", MLFLOW_TRACKING_URI=uri
+    )
+
+    with server():
+        with_long.run("cnaqanet", "ui", MLFLOW_TRACKING_URI=uri)
+        client, runs = with_long.mlflow_runs(uri)
+        by_name = {run.info.run_name: run for run in runs}
+        assert len(runs) == len(by_name) == 4
+        assert by_name["naqanet-13"].data.metrics["f1"] == with_long.metrics("naqanet-13")["f1"]
+        curve = client.get_metric_history(by_name["long-13"].info.run_id, "train_loss")
+        assert [point.step for point in curve] == [*range(1, 13)]
+    assert not (with_long.root / "mlflow.db").exists()

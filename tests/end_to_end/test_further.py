@@ -21,7 +21,10 @@ def test_best_trains_apart_from_the_tables_and_its_logged_model_serves(workspace
         own["studies"]["beyond"] = {"baseline": "naqanet", "models": ["naqanet", "best"]}
     output = workspace.run("cnaqanet", "run", "--study", "beyond")
     stages = ("configure@best", "train@best-13", "evaluate@best-13")
-    assert ran(output) == {"configure@naqanet", *(f"{FILE}:{stage}" for stage in stages)}
+    assert ran(output) - {"configure@naqanet"} == {
+        "resolve",
+        *(f"{FILE}:{stage}" for stage in stages),
+    }
     table = (workspace.root / "reports/demo/beyond.md").read_text()
     assert f"{workspace.metrics('best-13')['f1']:.2f}" in table and "not run" not in table
     assert FILE not in workspace.run("dvc", "repro", "--dry")

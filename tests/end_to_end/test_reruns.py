@@ -6,7 +6,7 @@ import re
 import time
 
 from tests.support import drop_json, wait_for, write
-from tests.workspace import MODELS, Workspace, ran, trained
+from tests.workspace import Workspace, ran, trained
 
 TRAIN = ("dvc", "repro", "--glob", "train@*")
 
@@ -17,10 +17,10 @@ def test_a_second_run_does_nothing_and_dvc_shows_the_results(workspace):
     shown = workspace.run("dvc", "metrics", "show")
     assert "span_f1" in shown and "train.numbers" in shown
     assert "naqanet-13.csv" in workspace.run("dvc", "plots", "show", "--json")
-    for path in ("analysis/table.py", "heads/bilstm_count.py"):
+    for path in ("analysis/report.py", "model/layers.py", "heads/count.py"):
         with (workspace.root / "pipeline" / path).open("a") as file:
             file.write("# edited\n")
-    assert ran(workspace.run("dvc", "repro")) == {"report", *(f"configure@{m}" for m in MODELS)}
+    assert ran(workspace.run("dvc", "repro")) == {"code"}
 
 
 def test_changes_to_parameters_and_code(workspace):
@@ -29,7 +29,7 @@ def test_changes_to_parameters_and_code(workspace):
     assert "simple_baseline.training.epochs" in workspace.run("dvc", "params", "diff")
     output = workspace.run(*TRAIN)
     assert trained(output) == {"simple_baseline-13", "simple_ne_bert-13"}
-    assert {name.partition("@")[0] for name in ran(output)} == {"configure", "train"}
+    assert {name.partition("@")[0] for name in ran(output)} == {"resolve", "configure", "train"}
 
     with workspace.editing() as params:
         del params["models"]["simple_baseline"]["training"]  # back to what the run cache has
@@ -45,7 +45,7 @@ def test_changes_to_parameters_and_code(workspace):
     assert trained(workspace.run(*TRAIN)) == {"simple_baseline-2"}
 
     with (workspace.root / "pipeline/heads/count.py").open("a") as file:
-        file.write("# edited\n")
+        file.write("EDITED = True\n")
     stale = workspace.run("dvc", "repro", "-sf", "train@simple_baseline-2", status=255)
     assert "the code changed" in stale
     output = workspace.run("dvc", "repro", "train@simple_baseline-2")
@@ -73,7 +73,7 @@ def test_another_profile_on_local_files_and_back(workspace, tmp_path):
     assert metrics["test"] == {key: metrics[key] for key in ("em", "f1", "questions")}
     assert str(tmp_path) not in json.dumps(metrics)
     assert (workspace.root / "data/paper/predictions/simple_baseline-13/leaderboard.json").exists()
-    assert ran(workspace.run("cnaqanet", "run", "--profile", "demo")) <= {"report"}
+    assert ran(workspace.run("cnaqanet", "run", "--profile", "demo")) <= {"resolve", "report"}
 
 
 def test_experiments_reach_the_same_mlflow_database(workspace):
