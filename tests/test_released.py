@@ -76,12 +76,15 @@ def test_every_module_that_a_released_head_or_body_imports_still_gives_its_names
         "heads.bilstm_count": "BiLstmCount",
         "model.dropout": "Dropout Noise",
         "model.encoder": "Block Encoder",
-        "model.interface": "IMPOSSIBLE Body Collate Constant Decoded Head Labels Mark Material Reading",
-        "model.layers": "AttentionPool Scorer at_tokens joined_linear masked_log_softmax masked_softmax",
+        "model.interface": "IMPOSSIBLE Body Collate Constant Decoded Head Labels Mark Material "
+        "Reading",
+        "model.layers": "AttentionPool Scorer at_tokens joined_linear masked_log_softmax "
+        "masked_softmax",
         "model.pairs": "HINTS PairCollator",
         "model.settings": "NetworkSettings",
         "model.words": "WordCollator WordEmbedder common_characters",
-        "records": "FILES FORMAT SCORE_COLUMNS Record csv_text flatten passage_key publish write_record",
+        "records": "FILES FORMAT SCORE_COLUMNS Record csv_text flatten passage_key publish "
+        "write_record",
         "scoring": "match score_answer",
     }
     for module, names in imported.items():

@@ -37,16 +37,18 @@ def contents():
 
 def test_tables_effects_and_errors(project):
     printed = write_report(project)
-    assert "30.00 (36.48) |" in printed and "labels are hidden" in printed
+    assert "40.00 (36.48) |" in printed and "labels are hidden" in printed
     scores = table("table1")
-    assert scores["Simple Baseline + Modified NE"]["Full F1"] == "50.0"
+    assert scores["Simple Baseline + Modified NE"]["Full F1"] == "57.5"
+    assert scores["Simple Baseline + Modified NE"]["Full EM"] == "50.0"
     assert scores["Simple Baseline + Modified NE"]["Span F1 (paper)"] == "50.75"
     assert scores["Simple Baseline + Counting-BiLSTM"]["Full F1"] == "not run"
     bert = table("analysis/table1-differences")["Simple Baseline + BERT"]
-    assert (bert["F1"], bert["F1 low"], bert["F1 high"]) == ("10.0", "10.0", "10.0")
+    assert (bert["F1"], bert["EM"]) == ("7.5", "10.0")
+    assert float(bert["F1 low"]) < 7.5 < float(bert["F1 high"])
     assert bert["What differs"] == "encoder: none → google-bert/bert-base-uncased"
     effects = [row["F1"] for row in table("analysis/table1-effects").values()]
-    assert effects == ["35.0", "25.0", "30.0"]
+    assert effects == ["31.25", "21.25", "27.5"]
     errors = list(table("analysis/table1-errors")["Simple Baseline"].values())[1:]
     assert errors == ["80.0", "30.0", "10.0", "10.0", "50.0"]
     assert "leaves out training noise" in Path("reports/small/report.html").read_text()
@@ -63,7 +65,7 @@ def test_a_report_is_the_same_bytes_again_and_drops_what_it_no_longer_has(projec
     Path("reports/small/notes.md").write_text("mine")
     write_report(Project.of(values, "small"))
     assert not list(Path("reports").rglob("table1*")) and Path("reports/small/notes.md").exists()
-    assert table("_other")["Simple Baseline + BERT"]["Full F1"] == "40.0"
+    assert table("_other")["Simple Baseline + BERT"]["Full F1"] == "47.5"
 
 
 def test_other_questions_are_refused(project):
@@ -74,6 +76,21 @@ def test_other_questions_are_refused(project):
     write_report(project)
     assert table("table1")["Simple Baseline + Modified NE"]["Full F1"] == "other questions"
     assert table("analysis/table1-effects")["BERT"]["F1"] == "other questions"
+
+
+def test_other_answers_are_not_paired(project):
+    fake_record(project, "simple_baseline", first(3), answers_hash="old")
+    fake_record(project, "simple_ne", first(5), answers_hash="corrected")
+    write_report(project)
+    assert table("table1")["Simple Baseline + Modified NE"]["Full F1"] == "other answers"
+
+
+def test_other_code_is_named(project):
+    for model in ("simple_baseline", "simple_ne"):
+        fake_record(project, model, first(3), code={"pipeline/model/layers.py": model})
+    assert "differ in code (model/layers)" in write_report(project)
+    row = table("analysis/table1-differences")["Simple Baseline + Modified NE"]
+    assert row["What differs"].endswith("code: model/layers")
 
 
 def test_other_training_data_is_a_difference(project):
@@ -150,7 +167,7 @@ def test_users_text_stays_text(project):
         r"\<script\>x\</script\> \$\\bad{ 50% a_b \| \& \#"
         in Path("reports/small/table1.md").read_text()
     )
-    assert Path("reports/small/runs/simple_ne-13/scores.csv").read_text().count("\n'=p,NA,") == 200
+    assert Path("reports/small/runs/simple_ne-13/scores.csv").read_text().count("\n'=p") == 200
     assert "{[}a] b \\\\" in Table("", ["x"], [["[a]\n\nb"]]).latex()
 
 

@@ -119,7 +119,7 @@ def test_the_same_parameters_are_one_model_which_keeps_a_name_that_it_was_run_un
     }
     catalogue = project_with(**studies).catalogue
     assert catalogue.study("a").models == ["b-again"]
-    assert len([run for run in catalogue.runs("b-again")]) == 1
+    assert len(catalogue.runs("b-again")) == 1
 
 
 @pytest.mark.parametrize(("most", "models"), [(8, 8), (15, 8), (16, 16), (999, 128)])
@@ -174,17 +174,23 @@ def test_a_fraction_has_the_textbooks_resolution(factors, models, textbook):
         ({"grid": {"network.dropout": [0.2, 7]}}, r"'mine', 'dropout 7'.*network.dropout"),
         ({"grid": {"network.operands": [2, 3]}}, r"'network.operands'.*nothing reads"),
         ({"grid": {"size": {"big": {"netwrok": {}}}}}, r"'mine', 'size'.*big.netwrok"),
-        ({"grid": {"network.dropout": [0.2], "b": {"x": dropout(0.3)}}}, r"both set network.dropout"),
+        (
+            {"grid": {"network.dropout": [0.2], "b": {"x": dropout(0.3)}}},
+            r"both set network.dropout",
+        ),
         ({"grid": {"network.dropout": [0, 0.1, 0.2]}, "max_models": 2}, r"two levels a factor"),
         ({"baseline": "best", "grid": SWITCHES, "max_models": 4}, r"at least 8 for 7 factors"),
         ({"vary": {"one": dropout(0.2)}, "max_models": 4}, r"fraction of a `grid`"),
         ({"vary": {"one": dropout(0.2)}, "models": ["simple_ne"]}, r"has `models` and `vary`"),
         ({}, r"needs one of"),
-        ({"baseline": "simple_en", "vary": {"one": dropout(0.2)}}, r"'mine'.*Did you mean 'simple_ne'"),
+        (
+            {"baseline": "simple_en", "vary": {"one": dropout(0.2)}},
+            r"'mine'.*Did you mean 'simple_ne'",
+        ),
         ({"grid": {f"key{n}": list(range(10)) for n in range(9)}}, r"1,000,000,000 runs"),
         ({"grid": {"training.epochs": [*range(1, 502)]}, "seeds": [1, 2]}, r"'mine'.*1,002 runs"),
     ],
-)  # fmt: skip
+)
 def test_a_mistake_names_the_study_the_entry_and_the_key(study, message):
     with pytest.raises(UserError, match=message):
         project_with(mine=study)

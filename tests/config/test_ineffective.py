@@ -35,11 +35,19 @@ def test_the_shipped_parameters_give_none(profile):
 @pytest.mark.parametrize(
     ("assignment", "model", "reason"),
     [
-        ("models.simple_ne.training.learning_rate=0.01", "simple_ne", "demo.overrides.training.learning_rate wins"),
+        (
+            "models.simple_ne.training.learning_rate=0.01",
+            "simple_ne",
+            "demo.overrides.training.learning_rate wins",
+        ),
         ("models.simple_ne.training.learning_rate=0.0005", "simple_ne", "learning_rate wins"),
         ("models.simple_baseline.network.hidden=64", "simple_ne", "hidden wins"),
         ("defaults.training.epochs=7", "simple_ne", "overrides.training.epochs wins"),
-        ("further.models.finetuned.network.pretrained=x", "best", "finetuned.network.pretrained wins"),
+        (
+            "further.models.finetuned.network.pretrained=x",
+            "best",
+            "finetuned.network.pretrained wins",
+        ),
         ("profiles.demo.overrides.training.warmup_steps=5", "best", "warmup_steps wins"),
         ("further.models.best.network.modelling_blocks=6", "best", "no head or body reads it"),
         ("further.models.best.encoder=bert", "best", "no head or body reads it"),
@@ -48,7 +56,7 @@ def test_the_shipped_parameters_give_none(profile):
         ("defaults.training.pretrained_learning_rate=0.1", "naqanet", "no head or body reads it"),
         ("profiles.demo.overrides.models.best.network.layer_dropout=0", "best", "reads it"),
     ],
-)  # fmt: skip
+)
 def test_a_hidden_or_unread_setting_is_named(warnings, assignment, model, reason, typed):
     (warning,) = warnings(assignment, model, typed=typed)
     assert warning.startswith(f"{assignment.partition('=')[0]} has no effect on ")

@@ -18,9 +18,9 @@ from tests.support import ROOT
 )
 HEADS = {
     "yes_no": MANUALS_HEAD,
-    "my_expression": "from .expression import Expression as Base\n\nclass Mine(Base):\n    reads = ()\n",
+    "my_expression": "from .expression import Expression as B\nclass M(B):\n    reads = ()\n",
     "undeclared": "from pipeline.heads.count import Count\n\nclass Mine(Count): ...\n",
-    "misdeclared": "from pipeline.heads.count import Count\n\nclass Mine(Count):\n    reads = ('hint',)\n",
+    "misdeclared": "from pipeline.heads.count import Count\nclass M(Count): reads = ('hint',)\n",
     "broken": "class (",
 }
 PROGRAM = """

@@ -88,7 +88,7 @@ def test_a_closure_has_inner_relative_and_outside_imports_and_the_files_that_the
     files = {
         "a/__init__.py": "",
         "a/b.py": "def f():\n from . import c\n import mine, loose.helper, numpy, a.talk",
-        "a/c.py": "open(HERE / 'words.txt'), open('a/more.txt'), HERE / 'forms', '..', 'd.py', 'x' * 999",
+        "a/c.py": "open(HERE / 'words.txt'), open('a/more.txt'), HERE / 'forms', '..', 'd.py'",
         "a/d.py": "",
         "a/talk.py": "import a.d",
         "a/words.txt": "",

@@ -36,7 +36,7 @@ def test_a_run_is_filled_in_once_however_often_it_is_synced(client):
     (run,) = runs(client)
     assert (run.info.run_name, run.info.status) == ("simple_ne-13", "FINISHED")
     assert run.data.params["numbers.extractor"] == "paper"
-    assert (run.data.metrics["f1"], run.data.metrics["span.f1"]) == (40, 40)
+    assert (run.data.metrics["f1"], run.data.metrics["span.f1"]) == pytest.approx((47.5, 70))
     assert [m.step for m in client.get_metric_history(run.info.run_id, "train_loss")] == [1, 2]
     assert len(client.list_artifacts(run.info.run_id, "record")) == 3
 
@@ -44,6 +44,6 @@ def test_a_run_is_filled_in_once_however_often_it_is_synced(client):
     sync_record(
         client, Record.load(fake_record(project, "simple_ne", first(5), run_id="x' OR 1=1 --"))
     )
-    assert [run.data.metrics["f1"] for run in runs(client)] == [50]
+    assert [run.data.metrics["f1"] for run in runs(client)] == pytest.approx([57.5])
     sync_record(client, Record.load(fake_record(project, "simple_ne", first(6), run_id="new")))
-    assert sorted(run.data.metrics["f1"] for run in runs(client)) == [50, 60]
+    assert sorted(run.data.metrics["f1"] for run in runs(client)) == pytest.approx([57.5, 65])
