@@ -1,7 +1,6 @@
 """The process that `live.followed` starts: copies a progress file to MLflow until input ends."""
 
 import json
-import signal
 import sys
 import threading
 from pathlib import Path
@@ -31,6 +30,5 @@ def follow(progress: Path) -> None:
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the trainer reports Ctrl-C, then ends this
     exit_with_parent()
     follow(Path(sys.argv[1]))

@@ -15,7 +15,8 @@ _SECONDS_TO_FINISH = 20
 def followed(checkpoints: Path) -> Iterator[None]:
     """A process of its own does the logging, so that a hung server cannot stall training."""
     command = [sys.executable, "-m", "pipeline.tracking.follow", str(checkpoints / PROGRESS)]
-    follower = subprocess.Popen(command, stdin=subprocess.PIPE)
+    # Apart from the terminal, so that Ctrl-C reaches the trainer alone, which then ends this.
+    follower = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
     try:
         yield
         with suppress(subprocess.TimeoutExpired):

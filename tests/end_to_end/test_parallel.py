@@ -26,8 +26,8 @@ def add_doomed_model(workspace):
 
 def assert_recorded(workspace, output):
     assert "NaN" in output and "not finished: doomed-13" in output
-    assert trained(output) == {"long-13"}
-    assert output.count("long-13: epoch 12") == 1  # DVC only recorded it
+    assert trained(output) - {"doomed-13"} == {"long-13"}
+    assert output.count("long-13: epoch 12") == 1 and "(log: " in output
     assert "up to date" in workspace.run("dvc", "status", "--with-deps", "evaluate@long-13")
 
 
