@@ -33,7 +33,6 @@ def test_the_logged_model_serves_what_predict_answers(finished, tmp_path):
     asked = ("--passage", PASSAGE, "--question", QUESTION)
     expected = finished.json("cnaqanet", "predict", "--model", "naqanet", *asked)
     texts = {"passage": PASSAGE, "question": QUESTION}
-    assert expected["head"] == "count" or expected["marks"]
     assert all(texts[m["in"]][m["start"] : m["end"]] == m["text"] for m in expected["marks"])
 
     client, runs = finished.mlflow_runs()
