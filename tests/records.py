@@ -59,3 +59,8 @@ def fake_record(project, model, right, seed=13, **changes):
 def first(count):
     """`count` of every ten questions right. Passages are of other sizes, so they score unalike."""
     return [row % 10 < count for row in range(200)]
+
+
+def scattered(count, seed=0):
+    """`count` of the 200 questions right. With one seed, a higher count only adds to them."""
+    return np.random.default_rng(seed).permutation(200) < count

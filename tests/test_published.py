@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections import defaultdict
+from pathlib import Path
 
 import pytest
 
@@ -29,25 +29,38 @@ def tables(folder):
     return {path.relative_to(folder): path.read_bytes() for path in paths}
 
 
-def test_the_records_give_the_committed_tables(project):
+def test_the_records_give_the_committed_tables_and_those_in_the_docs(project, capsys):
+    pages = [page.relative_to(ROOT) for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]]
+    Path("docs").mkdir()
+    for page in pages:
+        shutil.copy(ROOT / page, page)
     write_report(project)
     assert tables(project.layout.reports) == tables(PUBLISHED)
+    assert not [page for page in pages if page.read_bytes() != (ROOT / page).read_bytes()]
+    assert "warning" not in capsys.readouterr().err
 
 
-def figures_by_row(page):
-    rows = re.findall(r"^\| (.+?) +\|(.*)$", page.read_text(), re.M)
-    return [(title, set(re.findall(r"[+−]?\d+\.\d\d", rest))) for title, rest in rows]
+def typed_rows(text):
+    """The rows with a score that stand outside the marks of `report`, and that nothing checks."""
+    outside = re.sub(r"(?ms)^<!-- report \{.*?^<!-- end of report -->", "", text)
+    return re.findall(r"(?m)^\|.*\| *[+−]?\d+\.\d\d(?: [\[(][^|]*)? *\|.*$", outside)
+
+
+def test_a_typed_row_is_found_whatever_its_title():
+    rows = ["| Nobody's model | 17.36 | – |", "| Another | +3.06 [+0.95, +5.54] |"]
+    block = "<!-- report {profile: small, table: table1} -->\n| A | 1.00 |\n<!-- end of report -->"
+    assert typed_rows("\n".join([rows[0], block, "| Words | 2 |", rows[1]])) == rows
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/results.md"])
-def test_a_quoted_row_has_the_published_figures(page):
-    published = defaultdict(set)
-    for table in PUBLISHED.rglob("*.md"):
-        for title, figures in figures_by_row(table):
-            published[title] |= figures
-    quoted = [row for row in figures_by_row(ROOT / page) if row[1] and row[0] in published]
-    assert quoted
-    assert not [(title, figures) for title, figures in quoted if figures - published[title]]
+def test_no_published_result_is_typed_into_a_table(page):
+    """So no column can be swapped. Only a section of figures that have no record is exempt."""
+    sections = re.split(r"(?m)^(?=## )", (ROOT / page).read_text())
+    checked = [
+        section for section in sections if "<!-- figures without a record -->" not in section
+    ]
+    assert not typed_rows("".join(checked))
+    assert "<!-- report {" in "".join(sections)
 
 
 @pytest.mark.parametrize("run", RUNS, ids=lambda run: run.name)

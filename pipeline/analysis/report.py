@@ -1,71 +1,77 @@
 """Writes a profile's tables, figures and report page from its published records alone."""
 
-from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
-from pipeline.analysis.render.figures import draw
+from pipeline.analysis import findings
+from pipeline.analysis.notes import notices
+from pipeline.analysis.outputs import StudyOutput, study_output, study_reports
+from pipeline.analysis.quoted_tables import QuotedTables
+from pipeline.analysis.render import table_text
 from pipeline.analysis.render.pages import render
-from pipeline.analysis.render.table import Table
-from pipeline.analysis.results import Result, load_result
-from pipeline.analysis.stats.claims import claims_table
-from pipeline.analysis.studies import StudyReport, profile_note
+from pipeline.analysis.results import PublishedResults
+from pipeline.analysis.tables.claims import claims_table
+from pipeline.analysis.tables.table import Table
 from pipeline.config.project import Project
 from pipeline.core.storage import write_atomically
 
-
-def _in_every_form(stem: str, table: Table) -> dict[str, bytes | str]:
-    return {
-        f"{stem}.md": table.markdown(),
-        f"{stem}.tex": table.latex(),
-        f"{stem}.csv": table.csv(),
-    }
-
-
-def _results(
-    project: Project, models: Iterable[str], seeds: list[int] | None = None
-) -> dict[str, Result]:
-    """Of those of the models that have been run."""
-    return {model: result for model in models if (result := load_result(project, model, seeds))}
+_BIBLIOGRAPHY = Path(__file__).parent / "render" / "templates" / "references.bib"
+_MOST_PRINTED_ROWS = 20
 
 
 def write_report(project: Project) -> str:
-    """Returns the studies' F1 scores, narrow enough for a terminal."""
-    claims = claims_table(_results(project, project.listed_models), project.profile)
-    files = _in_every_form("analysis/claims", claims)
-    pages, printed = [], []
-    for name, study in project.reported_studies().items():
-        report = StudyReport(study, project, _results(project, study.models, study.seeds))
-        scores, gains = report.scores(), report.gains()
-        tables = {
-            "differences": gains,
-            "effects": report.effects(),
-            "types": report.by_type(),
-            "errors": report.errors(),
-        }
-        further = {kind: table for kind, table in tables.items() if table and table.rows}
-        figures = draw(report, gains)
-        files |= _in_every_form(name, scores)
-        for kind, table in further.items():
-            files |= _in_every_form(f"analysis/{name}-{kind}", table)
-        for kind, forms in figures.items():
+    """Returns the studies' F1 scores and findings, narrow enough for a terminal."""
+    published = PublishedResults(project)
+    reports = study_reports(project, published)
+    outputs = {report.study.name: study_output(report, reports) for report in reports}
+    listed = published.of_models(project.listed_models)
+    claims = claims_table(listed, published.with_several_seeds())
+
+    tables = {"analysis/claims": claims}
+    files: dict[str, bytes | str] = {"references.bib": _BIBLIOGRAPHY.read_bytes()}
+    for name, output in outputs.items():
+        for kind, table in output.tables.items():
+            tables[name if kind == "scores" else f"analysis/{name}-{kind}"] = table
+        for kind, forms in output.figures.items():
             files |= {f"figures/{name}-{kind}.{form}": content for form, content in forms.items()}
-        pages.append({"name": name, "scores": scores, "further": further, "figures": figures})
-        printed.append(scores.only("Model", "Arithmetic F1", "Span F1", "Full F1").markdown())
-    title, notices = f"cnaqanet: {project.profile}", profile_note(project.profile)
+    for stem, table in tables.items():
+        files[f"{stem}.md"] = table_text.markdown(table)
+        files[f"{stem}.tex"] = table_text.latex(table, Path(stem).name)
+        files[f"{stem}.csv"] = table_text.csv(table)
     files["report.html"] = render(
-        "report.html", title=title, notices=notices, studies=pages, claims=claims
+        "report.html",
+        title=f"cnaqanet: {project.profile}",
+        notices=notices(result for report in reports for result in report.present),
+        what_was_run=findings.what_was_run(reports),
+        studies=outputs,
+        claims=claims,
+        claims_findings=findings.claims_findings(claims),
     )
     folder = project.layout.reports
     _replace_files(folder, files)
+    by_name = {report.study.name: report for report in reports}
+    QuotedTables(project.profile, tables, by_name).refresh_pages()
+    printed = map(_for_a_terminal, outputs.values())
     return "\n".join([*printed, f"Tables, figures and report.html are in {folder}"])
+
+
+def _for_a_terminal(output: StudyOutput) -> str:
+    scores = output.tables["scores"].only("Model", "Arithmetic F1", "Span F1", "Full F1")
+    if not scores.rows:
+        return table_text.markdown(Table(scores.title, [], [], [output.findings]))
+    notes = [output.findings, *scores.notes]
+    if len(scores.rows) > _MOST_PRINTED_ROWS:
+        notes.insert(0, f"These are the first {_MOST_PRINTED_ROWS} of {len(scores.rows)} rows.")
+    return table_text.markdown(replace(scores, rows=scores.rows[:_MOST_PRINTED_ROWS], notes=notes))
 
 
 def _replace_files(folder: Path, files: dict[str, bytes | str]) -> None:
     """Also removes what the last report wrote and this one does not: it would show old numbers."""
     index = folder / ".generated"
     earlier = set(index.read_text().splitlines()) if index.exists() else set()
+    outdated = earlier.difference(files)
     for path in list(folder.rglob("*")):
-        if path.relative_to(folder).as_posix() in earlier.difference(files):
+        if path.relative_to(folder).as_posix() in outdated:
             path.unlink()
     write_atomically(index, "\n".join(sorted(files)) + "\n")
     for name, content in files.items():

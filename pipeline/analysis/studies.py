@@ -1,18 +1,21 @@
-"""The tables of one study."""
+"""A study with its results: the differences that its design asks about, and their verdicts."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
 
-from pipeline.analysis.render.table import Beside, Cell, Table
 from pipeline.analysis.results import Result
-from pipeline.analysis.stats import comparison
-from pipeline.analysis.stats.comparison import why_not_comparable
-from pipeline.analysis.stats.paper import paper_score
+from pipeline.analysis.stats.comparison import NOT_RUN, Estimator, why_not_comparable
+from pipeline.analysis.stats.effects import Effect, effects
+from pipeline.analysis.stats.intervals import Estimate
+from pipeline.analysis.stats.verdicts import Verdict, judge
 from pipeline.config.catalogue import StudyModels
-from pipeline.config.project import Project
-from pipeline.scoring.summary import SLICES
 
-_GAINS = {
+# A column's name, with its metric and slice. Verdicts are about the first.
+MEASURES = {
     "F1": ("f1", "full"),
     "EM": ("em", "full"),
     "Arithmetic F1": ("f1", "arithmetic"),
@@ -20,136 +23,106 @@ _GAINS = {
 }
 
 
-def profile_note(profile: str) -> list[str]:
-    if profile == "paper":
-        return []
-    data = "Made-up data and shrunken models" if profile == "demo" else f"Profile {profile}"
-    return [f"{data}: these scores are not comparable with the paper's."]
+@dataclass(frozen=True, eq=False)
+class Contrast:
+    """A weighted sum of models' scores: a model less the baseline, a step, or an effect."""
+
+    name: str
+    estimates: dict[str, Estimate | None]  # by the names in `MEASURES`
+    problem: str | None = None  # why its models cannot be compared, and it has no estimates
+
+    @property
+    def f1(self) -> Estimate | None:
+        return self.estimates.get("F1")
 
 
-@dataclass(frozen=True)
+class Step(NamedTuple):
+    before: str
+    after: str
+    gain: Contrast
+
+
+def by_size(contrast: Contrast) -> float:
+    """A key that sorts the largest difference in F1 first."""
+    return -abs(float(contrast.f1.delta)) if contrast.f1 else 1.0
+
+
 class StudyReport:
-    study: StudyModels
-    project: Project
-    results: Mapping[str, Result]  # of the models that have been run
+    """`results` has the models that have been run. Beside those, `lenders` may lend their seed
+    noise, and must hold the same rows."""
 
-    @property
-    def present(self) -> list[Result]:
-        return [self.results[model] for model in self.study.models if model in self.results]
-
-    @property
-    def reference(self) -> Result | None:
-        """Whose questions the table is about."""
-        return self.results.get(self.study.baseline) or next(iter(self.present), None)
-
-    @property
-    def shown(self) -> list[Result]:
-        return [result for result in self.present if not why_not_comparable(self.reference, result)]
+    def __init__(
+        self, study: StudyModels, results: Mapping[str, Result], lenders: Iterable[Result] = ()
+    ) -> None:
+        self.study = study
+        self.results = {model: results[model] for model in study.models if model in results}
+        self.present = list(self.results.values())
+        self.estimator = Estimator([*self.present, *lenders])
+        # The result whose questions the tables are about, and those that can be set beside it.
+        self.reference = self.results.get(study.baseline) or next(iter(self.present), None)
+        self.shown = [r for r in self.present if not why_not_comparable(self.reference, r)]
+        self._times_used = Counter(study.labels.values())
 
     def label(self, model: str) -> str:
-        stale = model in self.results and self.results[model].stale_in
-        return self.study.labels[model] + (" (stale)" if stale else "")
+        """The model's title, with its name where another model has the same."""
+        label = self.study.labels[model]
+        if self._times_used[label] > 1:
+            label += f" ({model})"
+        if model in self.results and self.results[model].stale_in:
+            label += " (stale)"
+        return label
 
-    def scores(self) -> Table:
-        slices = [*SLICES, "test"] if self.study.test_column else list(SLICES)
-        columns = [(name, metric) for name in slices for metric in ("em", "f1")]
-        rows: list[list[Cell]] = []
-        for model in self.study.models:
-            result = self.results.get(model)
-            row: list[Cell] = [self.label(model)]
-            for name, metric in columns:
-                ours: float | str | None = why_not_comparable(self.reference, result)
-                if result and not ours:
-                    hidden = name == "test" and not result.tests
-                    ours = "hidden" if hidden else result.mean(metric, name)
-                row.append(Beside(ours, paper_score(model, name, metric)))
-            rows.append([*row, len(result.records) if result else 0])
-        names = [f"{name.capitalize()} {metric.upper()}" for name, metric in columns]
-        return Table(self.study.title, ["Model", *names, "Seeds"], rows, self._notes())
+    def _contrast(self, name: str, weights: list[tuple[float, str]]) -> Contrast:
+        problem = why_not_comparable(*(self.results.get(model) for _, model in weights))
+        if problem or not weights:
+            return Contrast(name, {}, problem or NOT_RUN)
+        terms = [(weight, self.results[model]) for weight, model in weights]
+        estimates = {key: self.estimator.estimate(terms, *own) for key, own in MEASURES.items()}
+        return Contrast(name, estimates)
 
-    def _notes(self) -> list[str]:
-        notes = ["Ours, and in brackets the paper's.", *profile_note(self.project.profile)]
-        if self.reference:
-            summary = self.reference.summary
-            kind = "set-aside" if summary.parameters.data.get("aside") else "held-out"
-            notes.append(
-                f"Scored on {summary.questions:,} {kind} questions, where always giving the "
-                f"commonest answer has {summary.commonest_answer_f1:.2f} F1."
-            )
-        if self.study.test_column and not (self.present and all(r.tests for r in self.present)):
-            notes.append("The test set's labels are hidden; only a leaderboard can score it.")
-        if self.study.test_column and not comparison.same_test_set(*self.present):
-            notes.append("The test scores come from different files, and cannot be compared.")
-        for reason in sorted(
-            {why_not_comparable(self.reference, r) or "" for r in self.present} - {""}
-        ):
-            notes.append(f'"{reason}": not those of the baseline; run both again.')
-        return notes + [n for n in comparison.caveats(*self.present) if n != comparison.ONE_SEED]
+    @cached_property
+    def differences(self) -> dict[str, Contrast]:
+        """Each model less the baseline. A `vary` study has the largest first."""
+        baseline = self.study.baseline
+        found = {
+            model: self._contrast(self.label(model), [(-1, baseline), (1, model)])
+            for model in self.study.models
+            if model != baseline
+        }
+        if self.study.kind == "vary":
+            return dict(sorted(found.items(), key=lambda item: by_size(item[1])))
+        return found
 
-    def gains(self) -> Table:
-        baseline = self.results.get(self.study.baseline)
-        rows: list[list[Cell]] = []
-        for model in (model for model in self.study.models if model != self.study.baseline):
-            result = self.results.get(model)
-            cells: list[Cell] = [*[why_not_comparable(baseline, result)] * len(_GAINS), None]
-            if baseline and result and not cells[0]:
-                differs = comparison.describe(comparison.what_differs(baseline, result))
-                cells = [*_estimates(comparison.gain(baseline, result)), "; ".join(differs) or None]
-            rows.append([self.label(model), *cells])
-        title = f"Differences from {self.label(self.study.baseline)}, with 95% intervals"
-        columns = ["Model", *_GAINS, "What differs"]
-        return Table(title, columns, rows, comparison.caveats(*self.shown))
-
-    def effects(self) -> Table | None:
-        if self.study.kind != "list" or not self.study.cells:
-            return None
-        models, factors = list(self.study.cells.values()), [f.name for f in self.study.factors]
-        names = [*factors, " × ".join(factors)]
-        problem = why_not_comparable(*map(self.results.get, models))
-        rows: list[list[Cell]] = [[name, *[problem] * len(_GAINS)] for name in names]
-        notes = [
-            "An effect is averaged over the other factor's two levels. The interaction is what the "
-            "two gain together beyond the sum of their gains alone."
+    @cached_property
+    def steps(self) -> list[Step]:
+        return [
+            Step(before, after, self._contrast(name, [(-1, before), (1, after)]))
+            for (_, before), (name, after) in pairwise(self.study.steps)
         ]
-        if not problem:
-            results = [self.results[model] for model in models]
-            contrasts = zip(names, comparison.two_by_two(*results), strict=True)
-            rows = [[name, *_estimates(terms)] for name, terms in contrasts]
-            notes += comparison.caveats(*results)
-        return Table(
-            "Effects of the two factors, with 95% intervals", ["Effect", *_GAINS], rows, notes
-        )
 
-    def errors(self) -> Table | None:
-        outcomes = {result.model: result.outcomes() for result in self.shown}
-        if not outcomes:
-            return None
-        rows: list[list[Cell]] = [
-            [self.label(m), *shares.values()] for m, shares in outcomes.items()
-        ]
-        note = (
-            "Percent of all questions, by exact match. The ceiling is the share that have a label. "
-            "The other four columns sum to 100. A label for one part of a date or of several spans "
-            "earns F1 but no exact match, so such questions fall in the last two."
-        )
-        return Table("Ceilings and errors", ["Model", *next(iter(outcomes.values()))], rows, [note])
+    @cached_property
+    def effects(self) -> list[tuple[Effect, Contrast]]:
+        cells = self.study.cells
+        if not cells:
+            return []
+        # Part of a listed two-by-two would only repeat a row of its differences.
+        may_be_partial = self.study.kind == "grid"
+        usable = {c for c, model in cells.items() if model in self.results or not may_be_partial}
+        found = []
+        for effect in effects(self.study.factors, cells, usable):
+            weights = [(weight, cells[cell]) for cell, weight in effect.weights.items()]
+            found.append((effect, self._contrast(effect.name, weights)))
+        return found
 
-    def by_type(self) -> Table | None:
-        if not self.reference:
-            return None
-        kinds = self.reference.questions["type"]
-        counts = kinds.value_counts().sort_index()
-        rows: list[list[Cell]] = [
-            [
-                self.label(r.model),
-                *(float(r.scores("f1")[:, kinds == k].mean()) for k in counts.index),
-            ]
-            for r in self.shown
-        ]
-        return Table(
-            "F1 by answer type", ["Model", *(f"{k} ({n:,})" for k, n in counts.items())], rows
-        )
+    @cached_property
+    def asked(self) -> list[Contrast]:
+        """What the design asks about, as far as it has been run."""
+        contrasts = [step.gain for step in self.steps] + [own for _, own in self.effects]
+        if self.study.kind in ("list", "vary"):
+            contrasts = [*self.differences.values(), *contrasts]
+        return [contrast for contrast in contrasts if contrast.f1]
 
-
-def _estimates(terms: comparison.Terms) -> list[Cell]:
-    return [comparison.estimate(terms, *measure) for measure in _GAINS.values()]
+    @cached_property
+    def verdicts(self) -> dict[Contrast, Verdict]:
+        """On the F1 of all that is asked, corrected for their number."""
+        return judge({contrast: contrast.f1 for contrast in self.asked if contrast.f1})

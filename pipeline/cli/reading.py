@@ -35,27 +35,16 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """B minus A, with 95% intervals and the parameters that differ."""
+    from pipeline.analysis.pair import compare_pair
     from pipeline.analysis.render.examples_page import write_examples
-    from pipeline.analysis.render.table import show
-    from pipeline.analysis.results import require_result
-    from pipeline.analysis.stats import comparison
+    from pipeline.analysis.results import PublishedResults
 
     project = open_project(profile)
-    first, second = require_result(project, a), require_result(project, b)
-    terms, differs = comparison.gain(first, second), comparison.what_differs(first, second)
-    notes = comparison.caveats(first, second)
-    value: dict[str, object] = {"differs": list(differs), "notes": notes}
-    lines = [f"{b} minus {a}, with 95% intervals"]
-    for metric in ("f1", "em"):
-        found = comparison.estimate(terms, metric)
-        value[metric] = found and found._asdict()
-        scores = f"{show(first.mean(metric))} → {show(second.mean(metric))}"
-        lines.append(f"  {metric.upper()}  {show(found)}  ({scores})")
-    lines += [
-        "What differs",
-        *(f"  {line}" for line in comparison.describe(differs) or ["nothing"]),
-    ]
+    published = PublishedResults(project)
+    first, second = published.require(a), published.require(b)
+    pair = compare_pair(first, second, published.with_several_seeds())
+    value, lines = pair.as_json(), pair.lines()
     if examples:
         value["examples"] = str(write_examples(project.layout, first, second).resolve())
         lines.append(f"Examples: {value['examples']}")
-    emit(as_json, value, lines + notes)
+    emit(as_json, value, lines)

@@ -1,157 +1,138 @@
-import csv
 import json
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from pipeline.analysis.render.table import Table
+from pipeline.analysis.render.table_text import latex
 from pipeline.analysis.report import write_report
-from pipeline.analysis.results import load_result
-from pipeline.analysis.stats import comparison
-from pipeline.analysis.stats.claims import claims_table
+from pipeline.analysis.tables.table import Table
 from pipeline.config.project import Project
 from pipeline.core.errors import UserError
 from pipeline.records import Record
+from tests.analysis.support import csv_rows, project_with, run, tables_of
 from tests.records import fake_record, first
 from tests.support import params
 
-GAINS = {"simple_baseline": 3, "simple_ne": 5, "simple_bert": 4, "simple_ne_bert": 9}
+# A quarter of the questions are spans. These miss 4, 3, 3 and 1 of every 5 of them, for half of
+# the F1 each. So their EM is 30, 50, 40 and 90, and their F1 is 40, 57.5, 47.5 and 92.5.
+RIGHT = {"simple_baseline": 3, "simple_ne": 5, "simple_bert": 4, "simple_ne_bert": 9}
+AWKWARD = r"=1+1 <script>x</script> $\bad{ 50% a_b | & #"
 
 
 @pytest.fixture
-def project(in_tmp):
+def project(in_tmp, no_figures):
     project = Project.of(params(), "small")
-    for model, count in GAINS.items():
+    for model, count in RIGHT.items():
         fake_record(project, model, first(count))
     return project
 
 
-def table(name, profile="small"):
-    with Path("reports", profile, f"{name}.csv").open() as file:
-        return {next(iter(row.values())): row for row in csv.DictReader(file)}
+def text(name):
+    return Path("reports/small", name).read_text()
 
 
 def contents():
     return {path: path.read_bytes() for path in Path("reports").rglob("*") if path.is_file()}
 
 
-def test_tables_effects_and_errors(project):
+def test_scores_differences_effects_and_errors(project):
     printed = write_report(project)
-    assert "30.00 (36.48) |" in printed and "labels are hidden" in printed
-    scores = table("table1")
-    assert scores["Simple Baseline + Modified NE"]["Full F1"] == "50.0"
-    assert scores["Simple Baseline + Modified NE"]["Span F1 (paper)"] == "50.75"
-    assert scores["Simple Baseline + Counting-BiLSTM"]["Full F1"] == "not run"
-    bert = table("analysis/table1-differences")["Simple Baseline + BERT"]
-    assert (bert["F1"], bert["F1 low"], bert["F1 high"]) == ("10.0", "10.0", "10.0")
+    assert "40.00 (36.48) |" in printed
+    scores = csv_rows("table1")
+    ne = scores["Simple Baseline + Modified NE"]
+    expected = {"Full EM": "50.0", "Full F1": "57.5", "Span EM": "40.0", "Span F1": "70.0"}
+    expected |= {"Arithmetic F1": "53.33", "Span EM (paper)": "43.55", "Span F1 (paper)": "50.75"}
+    assert {column: ne[column] for column in expected} == expected
+    assert len(scores) == 4 and "- Not run: Simple Baseline + Counting-BiLSTM." in text("table1.md")
+
+    bert = csv_rows("analysis/table1-differences")["Simple Baseline + BERT"]
+    gains = [bert[column] for column in ("F1", "EM", "Arithmetic F1", "Span F1")]
+    assert gains == ["7.5", "10.0", "6.67", "10.0"]
+    assert 5 < float(bert["F1 low"]) < 7.5 < float(bert["F1 high"]) < 10
     assert bert["What differs"] == "encoder: none → google-bert/bert-base-uncased"
-    effects = [row["F1"] for row in table("analysis/table1-effects").values()]
-    assert effects == ["35.0", "25.0", "30.0"]
-    errors = list(table("analysis/table1-errors")["Simple Baseline"].values())[1:]
+    effects = csv_rows("analysis/table1-effects")
+    assert {name: (row["F1"], row["EM"]) for name, row in effects.items()} == {
+        "Number extraction": ("31.25", "35.0"),
+        "BERT": ("21.25", "25.0"),
+        "Number extraction × BERT": ("27.5", "30.0"),
+    }
+    assert csv_rows("analysis/table1-types")["Simple Baseline"]["span (50)"] == "60.0"
+    errors = list(csv_rows("analysis/table1-errors")["Simple Baseline"].values())[1:]
     assert errors == ["80.0", "30.0", "10.0", "10.0", "50.0"]
-    assert "leaves out training noise" in Path("reports/small/report.html").read_text()
-    assert r"\toprule" in Path("reports/small/table1.tex").read_text()
+    assert "4 runs: 4 models with 1 seed each, scored on 200 questions" in text("report.html")
+    assert "dua2019drop" in text("references.bib")
 
 
-def test_a_report_is_the_same_bytes_again_and_drops_what_it_no_longer_has(project):
+def test_a_report_is_the_same_bytes_again(in_tmp):
+    project = project_with({"models": ["simple_ne"]})
+    fake_record(project, "simple_ne", first(3))
     write_report(project)
     before = contents()
     write_report(project)
-    assert contents() == before
-    values = params()
-    del values["studies"]["table1"], values["studies"]["controls"]
-    Path("reports/small/notes.md").write_text("mine")
-    write_report(Project.of(values, "small"))
-    assert not list(Path("reports").rglob("table1*")) and Path("reports/small/notes.md").exists()
-    assert table("_other")["Simple Baseline + BERT"]["Full F1"] == "40.0"
+    assert contents() == before and Path("reports/small/figures/own-curves.pdf") in before
 
 
-def test_other_questions_are_refused(project):
-    fake_record(project, "simple_ne", first(5), questions_hash="other")
-    pair = [load_result(project, model) for model in ("simple_baseline", "simple_ne")]
-    with pytest.raises(UserError, match="different questions"):
-        comparison.estimate(comparison.gain(*pair))
+def test_a_report_drops_what_it_no_longer_has(project):
     write_report(project)
-    assert table("table1")["Simple Baseline + Modified NE"]["Full F1"] == "other questions"
-    assert table("analysis/table1-effects")["BERT"]["F1"] == "other questions"
+    Path("reports/small/notes.md").write_text("mine")
+    write_report(Project.of(params() | {"studies": {}}, "small"))
+    assert not list(Path("reports").rglob("table1*")) and text("notes.md") == "mine"
+    assert csv_rows("_other")["Simple Baseline + BERT"]["Full F1"] == "47.5"
 
 
-def test_other_training_data_is_a_difference(project):
-    fake_record(project, "simple_bilstm", first(5), training_hash="other")
-    pair = [load_result(project, model) for model in ("simple_baseline", "simple_bilstm")]
-    assert comparison.describe(comparison.what_differs(*pair)) == [
-        "network.heads: count → bilstm_count",
-        "training questions: same → other",
-    ]
-
-
-def test_a_changed_parameter_makes_a_record_stale_but_precision_does_not(project):
-    values = params()
-    values["defaults"]["training"]["precision"] = "bf16"
-    values["models"]["simple_ne"]["network"] = {"dropout": 0.2}
-    today = Project.of(values, "small")
-    assert [load_result(today, model).stale_in for model in GAINS] == [
-        [],
-        ["network.dropout"],
-        [],
-        [],
-    ]
-    assert "Modified NE (stale)" in write_report(today)
-
-
-@pytest.mark.parametrize(
-    ("profile", "seeds", "mark"),
-    [
-        ("paper", [1, 2, 3], ""),
-        ("paper", [1, 2], " (indicative)"),
-        ("small", [1, 2, 3], " (indicative)"),
-        ("demo", [1], None),
-    ],
-)
-def test_verdicts(in_tmp, profile, seeds, mark):
-    project = Project.of(params() | {"seeds": seeds}, profile)
-    counts = {
-        "simple_baseline": 4,
-        "simple_ne": 6,
-        "simple_bert": 1,
-        "simple_ne_bert": 4,
-        "simple_bilstm": 2,
-    }
-    for model, count in counts.items():
-        for seed in seeds:
-            fake_record(project, model, first(count), seed)
-    rows = claims_table({model: load_result(project, model) for model in counts}, profile).rows
-    assert [row[3] for row in rows[:3]] == ["+19.80", "+6.23", "+6.24"]
-    assert rows[0][4].delta == pytest.approx(20) and rows[-1][4] == "not run"
-    verdicts = ["supported"] * 3 + ["contradicted"] * 2 + ["undecided"] * 2 + ["supported"] * 2
-    assert [row[5] for row in rows[:9]] == [None if mark is None else v + mark for v in verdicts]
+def test_a_report_of_nothing(in_tmp):
+    assert "Not run." in write_report(Project.of(params(), "small"))
+    assert "Nothing has been run yet." in text("report.html")
 
 
 def test_test_scores_come_from_the_record_or_a_leaderboard(in_tmp):
     project = Project.of(params() | {"leaderboard": {"id-naqanet": {"em": 1, "f1": 2}}}, "paper")
     fake_record(project, "naqanet", first(1))
+    fake_record(project, "cnaqanet", first(2))
+    assert "labels are hidden" in " ".join(tables_of(project, "table2")["scores"].notes)
     fake_record(project, "cnaqanet", first(2), test={"em": 3, "f1": 4})
-    assert "hidden;" not in write_report(project)
-    assert [row["Test F1"] for row in table("table2", "paper").values()] == ["2.0", "4.0"]
+    scores = tables_of(project, "table2")["scores"]
+    assert "hidden" not in " ".join(scores.notes)
+    assert [score.ours for score in scores.column("Test F1")] == [2, 4]
 
 
-def test_users_text_stays_text(project):
-    title = r"=1+1 <script>x</script> $\bad{ 50% a_b | & #"
-    values = params()
-    values["models"]["simple_ne"]["title"] = values["studies"]["table1"]["title"] = title
-    write_report(Project.of(values, "small"))
-    assert f"'{title}" in table("table1")
-    assert "<script" not in Path("reports/small/report.html").read_text()
-    assert (
-        r"\$\textbackslash{}bad\{ 50\% a\_b \textbar{} \& \#"
-        in Path("reports/small/table1.tex").read_text()
-    )
-    assert (
-        r"\<script\>x\</script\> \$\\bad{ 50% a_b \| \& \#"
-        in Path("reports/small/table1.md").read_text()
-    )
-    assert Path("reports/small/runs/simple_ne-13/scores.csv").read_text().count("\n'=p,NA,") == 200
-    assert "{[}a] b \\\\" in Table("", ["x"], [["[a]\n\nb"]]).latex()
+@pytest.fixture
+def for_a_paper(in_tmp, no_figures):
+    vary = {"a": {"title": AWKWARD, "encoder": "bert"}, "b": {"network": {"hidden": 64}}}
+    project = project_with({"title": "Table 7: my study", "vary": vary}, seeds=(1, 2, 3))
+    for model, count in zip(project.catalogue.study("own").models, [60, 120, 120], strict=True):
+        run(project, model, count)
+    write_report(project)
+
+
+def test_latex_for_a_paper(for_a_paper):
+    scores, differences = text("own.tex"), text("analysis/own-differences.tex")
+    assert scores.count(r"\textbf{60.00} $\pm$ 0.50") >= 2  # a tie for the best EM
+    assert r"& 30.00 $\pm$ 0.50 (37.50) &" in scores
+    assert r"\caption{My study. EM and F1 in percent, as the mean $\pm$ the standard" in scores
+    assert r"\label{tab:own}" in scores and r"\label{tab:own-differences}" in differences
+    assert differences.count("$^{*}$") == 2 and "(Holm)" in differences
+    assert csv_rows("own")["b"]["Full EM spread"] == "0.5"
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on PATH")
+def test_the_latex_compiles(for_a_paper):
+    tables = "".join(rf"\input{{{path}}}\clearpage" for path in Path("reports").rglob("*.tex"))
+    preamble = r"\documentclass{article}\usepackage{array,booktabs,graphicx}"
+    Path("paper.tex").write_text(rf"{preamble}\begin{{document}}{tables}\end{{document}}")
+    done = subprocess.run(["pdflatex", "-halt-on-error", "paper"], capture_output=True, input=b"")
+    assert done.returncode == 0, done.stdout.decode()
+
+
+def test_users_text_stays_text(for_a_paper):
+    assert f"'{AWKWARD}" in csv_rows("own")
+    assert "<script" not in text("report.html")
+    assert r"\$\textbackslash{}bad\{ 50\% a\_b \textbar{} \& \#" in text("own.tex")
+    assert r"\<script\>x\</script\> \$\\bad{ 50% a_b \| \& \#" in text("own.md")
+    assert text("runs/simple_ne-1/scores.csv").count("\n'=p") == 200
+    assert "{[}a] b \\\\" in latex(Table("", ["x"], [["[a]\n\nb"]]), "x")
 
 
 def test_a_damaged_or_newer_record_is_named(project):
@@ -159,7 +140,7 @@ def test_a_damaged_or_newer_record_is_named(project):
     lines = (folder / "scores.csv").read_text().splitlines()
     (folder / "scores.csv").write_text("\n".join(lines[:50]))
     with pytest.raises(UserError, match="simple_ne-13 is damaged"):
-        Record.load(folder)
+        write_report(project)
     (folder / "metrics.json").write_text(json.dumps({"format": 2}))
     with pytest.raises(UserError, match="has format 2"):
         Record.load(folder)

@@ -6,8 +6,8 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from pipeline.analysis.render.table import Beside, show, signed
-from pipeline.analysis.stats.bootstrap import Interval
+from pipeline.analysis.stats.intervals import Interval
+from pipeline.analysis.tables.table import Established, Score, show, signed
 
 
 def render(template: str, **values: Any) -> str:
@@ -19,10 +19,11 @@ def render(template: str, **values: Any) -> str:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        show=show, signed=signed, base64=lambda b: base64.b64encode(b).decode()
+        show=show, signed=signed, base64=lambda content: base64.b64encode(content).decode()
     )
     environment.tests.update(
         interval=lambda cell: isinstance(cell, Interval),
-        beside=lambda cell: isinstance(cell, Beside),
+        established=lambda cell: isinstance(cell, Established),
+        score=lambda cell: isinstance(cell, Score),
     )
     return environment.get_template(template).render(values) + "\n"

@@ -1,17 +1,23 @@
-"""Differences between models, with their intervals and their causes."""
+"""Pairs models question by question, and estimates the differences between them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cache
 
 from pipeline.analysis.results import Result
-from pipeline.analysis.stats.bootstrap import Interval, contrast
-from pipeline.config.parameters import Differences, describe_change
+from pipeline.analysis.stats.intervals import (
+    Estimate,
+    SeedNoise,
+    Term,
+    contrast,
+    pooled,
+    seed_noise,
+)
 from pipeline.core.errors import UserError
-from pipeline.records.agreement import OTHER_QUESTIONS, confounds, why_unpaired
+from pipeline.records.agreement import OTHER_QUESTIONS, why_unpaired
 
 Terms = Sequence[tuple[float, Result]]
 
 NOT_RUN = "not run"
-ONE_SEED = "With one seed, an interval covers the choice of passages and leaves out training noise."
 
 
 def why_not_comparable(*results: Result | None) -> str | None:
@@ -19,9 +25,12 @@ def why_not_comparable(*results: Result | None) -> str | None:
     present = [result for result in results if result]
     if len(present) < len(results):
         return NOT_RUN
+    distinct = {result.pairing_key: result.representative for result in present}
+    if len(distinct) <= 1:
+        return None
     # Against a record that knows its answers, if any does: an unknown hash differs from none.
-    first = max((r.records[0] for r in present), key=lambda r: bool(r.summary.answers_hash))
-    return next(filter(None, (why_unpaired(first, r.records[0]) for r in present)), None)
+    first = max(distinct.values(), key=lambda record: bool(record.summary.answers_hash))
+    return next(filter(None, (why_unpaired(first, other) for other in distinct.values())), None)
 
 
 def require_comparable(*results: Result) -> None:
@@ -37,59 +46,57 @@ def same_test_set(*results: Result) -> bool:
     return len(sizes) <= 1 and len({own for r in results for own in r.test_hashes}) <= 1
 
 
-def estimate(terms: Terms, metric: str = "f1", slice_name: str = "full") -> Interval | None:
-    """None where the slice has no questions."""
-    require_comparable(*(result for _, result in terms))
-    first = terms[0][1]
-    passages = first.questions["passage"].to_numpy()[first.rows_in(slice_name)]
-    if not len(passages):
-        return None
-    return contrast([(w, result.scores(metric, slice_name)) for w, result in terms], passages)
-
-
 def gain(baseline: Result, other: Result) -> Terms:
     return [(-1, baseline), (1, other)]
 
 
-def two_by_two(neither: Result, first: Result, second: Result, both: Result) -> list[Terms]:
-    """Each factor's effect, averaged over the other's two levels; then their interaction."""
-    results = (neither, first, second, both)
-    weights = ((-0.5, 0.5, -0.5, 0.5), (-0.5, -0.5, 0.5, 0.5), (1, -1, -1, 1))
-    return [list(zip(row, results, strict=True)) for row in weights]
+def _own_noise(result: Result, metric: str, slice_name: str) -> SeedNoise:
+    return seed_noise(*result.by_passage[metric, slice_name])
 
 
-def what_differs(a: Result, b: Result) -> Differences:
-    """The parameters, training data and code that differ between two models' runs."""
-    differs: Differences = {}
-    for before in a.records:
-        for after in b.records:
-            found = before.summary.against(after.summary)
-            differs |= found.parameters
-            differs |= {
-                name: (old[:8], new[:8]) for name, (old, new) in found.training_data.items()
-            }
-            if found.code:
-                differs["code"] = (None, ", ".join(found.code))
-    return differs
+class Estimator:
+    """Estimates differences. A model with one seed borrows the seed noise of those among `results`
+    that have several and scored the same questions."""
 
+    def __init__(self, results: Iterable[Result]) -> None:
+        self._lenders: dict[str, Result] = {}
+        for result in sorted(results, key=lambda result: len(result.records)):
+            if len(result.records) > 1:
+                self._lenders[result.model] = result  # given twice, the one with more seeds
+        self._own_noise = cache(_own_noise)
+        self._lenders_by_key: dict[object, tuple[Result, ...]] = {}
+        self._pooled = cache(self._pool)
 
-def describe(differs: Differences) -> list[str]:
-    return [
-        f"code: {new}" if key == "code" else f"{key}: {describe_change(old, new)}"
-        for key, (old, new) in differs.items()
-    ]
+    def lenders_to(self, result: Result) -> tuple[Result, ...]:
+        if result.pairing_key not in self._lenders_by_key:
+            fitting = (r for r in self._lenders.values() if not why_not_comparable(result, r))
+            self._lenders_by_key[result.pairing_key] = tuple(fitting)
+        return self._lenders_by_key[result.pairing_key]
 
+    def _pool(self, lenders: tuple[Result, ...], metric: str, slice_name: str) -> SeedNoise | None:
+        noises = [self._own_noise(lender, metric, slice_name) for lender in lenders]
+        return pooled(noises) if noises else None
 
-def caveats(*results: Result) -> list[str]:
-    """What a reader should know before they trust a comparison of these models."""
-    notes = []
-    for result in results:
-        if result.stale_in:
-            changed = ", ".join(result.stale_in)
-            notes.append(f"{result.model} is stale: since its run, {changed} changed.")
-        for run, reason in result.left_out.items():
-            notes.append(f"{run} is left out: it has {reason} than the model's other seeds.")
-    notes += confounds([record for result in results for record in result.records])
-    if any(len(result.records) == 1 for result in results):
-        notes.append(ONE_SEED)
-    return notes
+    def _noise(self, result: Result, metric: str, slice_name: str) -> SeedNoise | None:
+        if len(result.records) > 1:
+            return self._own_noise(result, metric, slice_name)
+        return self._pooled(self.lenders_to(result), metric, slice_name)
+
+    def estimate(
+        self, terms: Terms, metric: str = "f1", slice_name: str = "full"
+    ) -> Estimate | None:
+        """A weighted sum of the models' scores. None where the slice has no questions."""
+        require_comparable(*(result for _, result in terms))
+        measure = metric, slice_name
+        first = terms[0][1].by_passage.get(measure)
+        if first is None:
+            return None
+        # A model that is there twice is one set of runs, and its noise may cancel.
+        weights = {result: 0.0 for _, result in terms}
+        for weight, result in terms:
+            weights[result] += weight
+        parts = [
+            Term(weight, result.by_passage[measure].totals, self._noise(result, *measure))
+            for result, weight in weights.items()
+        ]
+        return contrast(parts, first.sizes)

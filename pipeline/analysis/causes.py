@@ -1,0 +1,53 @@
+"""What sets two models' runs apart, and so may be the cause of a difference in their scores."""
+
+from itertools import product
+
+from pipeline.analysis.results import Result
+from pipeline.config.parameters import Differences, describe_change
+from pipeline.records import Summary
+
+_MOST_IN_AN_ABLATION = 4
+
+
+def _distinct_runs(result: Result) -> list[Summary]:
+    """One of each kind, since most seeds differ in nothing but the seed."""
+    runs = (record.summary for record in result.records)
+    kinds = {
+        repr((r.deciding, r.all_code(), r.training_hash, r.training_answers_hash)): r for r in runs
+    }
+    return list(kinds.values())
+
+
+def what_differs(a: Result, b: Result) -> Differences:
+    """The parameters, training data and code that differ, and that can change a result."""
+    differs: Differences = {}
+    for before, after in product(_distinct_runs(a), _distinct_runs(b)):
+        found = before.against(after)
+        # `auto` and `fp32` are the same wherever `auto` chose fp32.
+        if before.hardware.get("precision") == after.hardware.get("precision"):
+            found = found.beyond_rounding()
+        differs |= found.parameters
+        differs |= {name: (old[:8], new[:8]) for name, (old, new) in found.training_data.items()}
+        if found.code:
+            differs["code"] = (None, ", ".join(found.code))
+    return differs
+
+
+def describe(differs: Differences) -> list[str]:
+    return [
+        f"code: {new}" if key == "code" else f"{key}: {describe_change(old, new)}"
+        for key, (old, new) in differs.items()
+    ]
+
+
+def is_ablation(differs: Differences) -> bool:
+    """Whether few enough things differ for a gain to be credited to them."""
+    things = {"numbers" if key.startswith("numbers.") else key for key in differs}  # set as one
+    return len(things) <= _MOST_IN_AN_ABLATION
+
+
+def no_ablation_warning(model: str, baseline: str, differs: Differences) -> str:
+    return (
+        f"{model} differs from {baseline} in {len(differs)} things, so this is no ablation: "
+        "the difference cannot be credited to any one of them."
+    )

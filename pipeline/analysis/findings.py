@@ -1,0 +1,77 @@
+"""The sentences that open a report: what was run, what is established, and what is not."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from pipeline.analysis import causes
+from pipeline.analysis.notes import counted, some
+from pipeline.analysis.stats.verdicts import NO_VERDICT
+from pipeline.analysis.studies import Contrast, StudyReport, by_size
+from pipeline.analysis.tables.table import Table, show, signed
+
+
+def what_was_run(reports: Sequence[StudyReport]) -> str:
+    results = [result for report in reports for result in report.present]
+    if not results:
+        return "Nothing has been run yet."
+    runs = {record.folder for result in results for record in result.records}
+    models = {result.model for result in results}
+    seeds = sorted({len(result.records) for result in results})
+    each = counted(seeds[0], "seed") if len(seeds) == 1 else f"{seeds[0]} to {seeds[-1]} seeds"
+    sizes = some(f"{size:,}" for size in sorted({len(result.questions) for result in results}))
+    return (
+        f"This report rests on {counted(len(runs), 'run')}: {counted(len(models), 'model')} with "
+        f"{each} each, scored on {sizes} questions."
+    )
+
+
+def _named(report: StudyReport, contrasts: Iterable[Contrast]) -> str:
+    """The largest few, models before effects, each with its difference in F1."""
+    models = {contrast: model for model, contrast in report.differences.items()}
+    names = []
+    for contrast in sorted(contrasts, key=lambda own: (own not in models, by_size(own))):
+        assert contrast.f1
+        figure = f"{signed(contrast.f1.interval.delta)} F1"
+        if contrast in models:
+            pair = report.results[report.study.baseline], report.results[models[contrast]]
+            if not causes.is_ablation(causes.what_differs(*pair)):
+                figure += " but no ablation"
+        names.append(f"{contrast.name} ({figure})")
+    return some(names, most=4)
+
+
+def study_findings(report: StudyReport) -> str:
+    if not report.reference or report.reference.questions.empty:
+        return "Not run."
+    best = max(report.shown, key=lambda result: result.mean("f1") or 0)
+    sentences = []
+    if len(report.present) < len(report.study.models):
+        sentences.append(f"Run so far: {len(report.present)} of {len(report.study.models)} models.")
+    sentences.append(f"The highest F1 is {show(best.mean('f1'))}, of {report.label(best.model)}.")
+    verdicts = report.verdicts
+    established = [own for own, verdict in verdicts.items() if verdict.sign]
+    unjudged = [own for own, verdict in verdicts.items() if verdict.text.startswith(NO_VERDICT)]
+    undecided = [own for own in verdicts if own not in established and own not in unjudged]
+    if established:
+        sentences.append(f"Established: {_named(report, established)}.")
+    elif verdicts:
+        sentences.append("No difference is established.")
+    if undecided:
+        sentences.append(f"Undecided: {_named(report, undecided)}.")
+    if unjudged:
+        reason = verdicts[unjudged[0]].text.removeprefix(f"{NO_VERDICT}: ")
+        sentences.append(f"Measured, but not judged with {reason}: {_named(report, unjudged)}.")
+    return " ".join(sentences)
+
+
+def claims_findings(claims: Table) -> str:
+    kinds = ("supported", "contradicted", "undecided")
+    found = Counter(
+        k for text in claims.column("Verdict") for k in kinds if show(text).startswith(k)
+    )
+    if not found:
+        return "None has a verdict."
+    counts = [f"{number} {kind}" for kind, number in found.items()]
+    if rest := len(claims.rows) - found.total():
+        counts.append(f"{rest} without a verdict")
+    return f"Of {counted(len(claims.rows), 'figure')}: {some(counts)}."

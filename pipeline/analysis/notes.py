@@ -1,0 +1,115 @@
+"""What a reader should know before they trust some results, in sentences."""
+
+from collections.abc import Iterable, Sequence
+
+from pipeline.analysis import drop_parts
+from pipeline.analysis.results import Result
+from pipeline.analysis.stats.bootstrap import FEWEST_PASSAGES
+from pipeline.analysis.stats.comparison import Estimator
+from pipeline.records import Record
+from pipeline.records.agreement import confounds
+
+PASSAGES_ONLY = (
+    "An interval covers passages only and leaves out training noise, because there is one seed "
+    "and no comparable model has several. So there is no verdict."
+)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def some(names: Iterable[str], most: int = 6) -> str:
+    """The names in a sentence, cut short where there are many."""
+    every = list(names)
+    if len(every) > most:
+        every = [*every[: most - 1], f"{len(every) - most + 1} more"]
+    if len(every) <= 1:
+        return "".join(every)
+    if any("," in name for name in every):
+        return "; ".join(every)
+    return f"{', '.join(every[:-1])} and {every[-1]}"
+
+
+def _about_the_data(result: Result) -> str | None:
+    if drop_parts.is_made_up(result):
+        return "Made-up data: these scores are not comparable with the paper's."
+    if drop_parts.has_papers_data(result):
+        return None
+    scored = drop_parts.scored_part(result)
+    if scored is None:
+        return "Not DROP's dev set: these scores are not comparable with the paper's."
+    trained = drop_parts.training_part(result) or "other questions than DROP's whole train set"
+    return (
+        f"Scored on {scored} and trained on {trained}: "
+        "these scores are not comparable with the paper's."
+    )
+
+
+def data_notices(results: Iterable[Result]) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(_about_the_data, results))))
+
+
+def _stale_notices(results: Iterable[Result]) -> list[str]:
+    by_change: dict[str, list[str]] = {}
+    for result in results:
+        if result.stale_in:
+            by_change.setdefault(", ".join(result.stale_in), []).append(result.model)
+    return [
+        f"{models[0]} is stale: since its run, {keys} changed."
+        if len(models) == 1
+        else f"{some(models)} are stale: since their runs, {keys} changed."
+        for keys, models in by_change.items()
+    ]
+
+
+def notices(results: Iterable[Result]) -> list[str]:
+    """For the top of any page: data that is not the paper's, and records that are stale."""
+    each_once = {result.model: result for result in results}.values()
+    return data_notices(each_once) + _stale_notices(each_once)
+
+
+def caveats(results: Sequence[Result]) -> list[str]:
+    """The ways in which these records are out of date, or differ beside their parameters."""
+    left_out = [
+        f"{run} is left out: it has {reason} than the model's other seeds."
+        for result in results
+        for run, reason in result.left_out.items()
+    ]
+    records = [record for result in results for record in result.records]
+    return _stale_notices(results) + left_out + confounds(records)
+
+
+def _was_best_at_the_end(record: Record) -> bool:
+    return record.summary.best_epoch == record.history["epoch"].max()
+
+
+def epoch_notes(results: Sequence[Result]) -> list[str]:
+    """How each run's epoch was picked, and whether it was still improving."""
+    trained = [record for result in results for record in result.records if len(record.history)]
+    notes = []
+    if any(r.summary.parameters.data.get("choose_on") != "aside" for r in trained):
+        notes.append("Epochs were picked on the scored questions, which flatters scores a little.")
+    if improving := [record.folder.name for record in trained if _was_best_at_the_end(record)]:
+        runs = "every run" if len(improving) == len(trained) else some(improving)
+        notes.append(f"The last epoch was the best for {runs}, so more might change the scores.")
+    return notes
+
+
+def interval_notes(results: Sequence[Result], estimator: Estimator) -> list[str]:
+    """Where the intervals of these models' differences rest on less than their own seeds."""
+    single = [result for result in results if len(result.records) == 1]
+    borrowers = [result for result in single if estimator.lenders_to(result)]
+    notes = []
+    if borrowers:
+        lenders = (lender.model for lender in estimator.lenders_to(borrowers[0]))
+        notes.append(
+            f"With one seed, the seed noise of {some(result.model for result in borrowers)} is "
+            f"borrowed from {some(lenders)}. A noisier model would need a wider interval."
+        )
+    if len(borrowers) < len(single):
+        notes.append(PASSAGES_ONLY)
+    sizes = (len(summed.sizes) for result in results for summed in result.by_passage.values())
+    if min(sizes, default=FEWEST_PASSAGES) < FEWEST_PASSAGES:
+        notes.append(f"On under {FEWEST_PASSAGES} passages, an interval is the whole scale.")
+    return notes

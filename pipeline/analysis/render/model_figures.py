@@ -1,0 +1,98 @@
+"""Figures of each model by itself: its learning curves and its errors."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from pipeline.analysis.render.canvas import FAINT, model_labels, name_rows, new_figure, rows_height
+from pipeline.analysis.results import Result
+from pipeline.analysis.studies import StudyReport
+
+Palette = Mapping[str, int]  # each model's place among the colours and markers
+
+# Okabe and Ito's colours, which stay apart for colour-blind readers, and a wine red.
+_COLOURS = ["#333333", "#E69F00", "#0072B2", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#882255"]
+_MARKERS = "os^DvPX*"
+_AT_EACH_END = 3
+_MOST_BARS = 20
+_OUTCOME_COLOURS = ["#3B4252", "#DDDDDD", "#D9C7A3", "#9A8C98"]  # none of them is a model's
+
+
+def _highlighted(report: StudyReport) -> list[Result]:
+    """As many models as can be told apart: of many, the baseline, the best and the worst."""
+    if len(report.shown) <= len(_COLOURS):
+        return report.shown
+    ranked = sorted(report.shown, key=lambda result: result.mean("f1") or 0)
+    chosen = [report.reference, *ranked[:_AT_EACH_END], *ranked[-_AT_EACH_END:]]
+    return [result for result in report.shown if result in chosen]
+
+
+def palette_of(reports: Sequence[StudyReport]) -> Palette:
+    """One colour a model for the whole report, unlike those that share a figure with it."""
+    figures = [[result.model for result in _highlighted(report)] for report in reports]
+    palette: dict[str, int] = {}
+    for model in dict.fromkeys(model for models in figures for model in models):
+        beside = [other for models in figures if model in models for other in models]
+        taken = Counter(palette[other] for other in beside if other in palette)
+        palette[model] = min(range(len(_COLOURS) * len(_MARKERS)), key=taken.__getitem__)
+    return palette
+
+
+def _style(place: int) -> dict[str, str]:
+    """Once the colours run out, they come again with other markers."""
+    turn, colour = divmod(place, len(_COLOURS))
+    return {"color": _COLOURS[colour], "marker": _MARKERS[(colour + turn) % len(_MARKERS)]}
+
+
+def curves_figure(report: StudyReport, palette: Palette) -> Figure | None:
+    histories = {
+        result: pd.concat([record.history for record in result.records]).groupby("epoch")
+        for result in report.shown
+        if any(len(record.history) for record in result.records)
+    }
+    named = [result for result in _highlighted(report) if result in histories]
+    if not named:
+        return None
+    labels = model_labels(report, [result.model for result in named])
+    figure = new_figure(2.7 + rows_height(labels) / 2)
+    aside = named[0].summary.parameters.data.get("choose_on") == "aside"
+    names = {"loss": "Training loss", "f1": "Set-aside F1" if aside else "Held-out F1"}
+    for axes, (column, name) in zip(figure.subplots(1, 2), names.items(), strict=True):
+        lines = []
+        for result in named:
+            values, style = histories[result][column], _style(palette[result.model])
+            lines += axes.plot(values.mean(), **style, markersize=3.5, linewidth=1.2)
+            band = values.mean().index, values.min(), values.max()  # over the seeds
+            axes.fill_between(*band, color=style["color"], alpha=0.15, linewidth=0)
+        others = [own[column].mean() for result, own in histories.items() if result not in named]
+        faint = [axes.plot(curve, color=FAINT, linewidth=0.5, zorder=0)[0] for curve in others]
+        axes.set(xlabel="Epoch", ylabel=name)
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    if faint:
+        lines, labels = [*lines, faint[0]], [*labels, f"The other {len(faint)} models"]
+    figure.legend(lines, labels, loc="outside lower center", ncols=2)
+    return figure
+
+
+def errors_figure(report: StudyReport) -> Figure | None:
+    if not report.reference or report.reference.questions.empty:
+        return None
+    results = report.shown if len(report.shown) <= _MOST_BARS else _highlighted(report)
+    labels = model_labels(report, [result.model for result in results])
+    figure = new_figure(1.0 + rows_height(labels))
+    axes = figure.subplots()
+    shares = pd.DataFrame([result.outcomes for result in results]).drop(columns="Ceiling")
+    left = np.zeros(len(shares))
+    for name, colour in zip(shares, _OUTCOME_COLOURS, strict=True):
+        axes.barh(shares.index, shares[name], left=left, color=colour, label=name, height=0.7)
+        left = left + shares[name]
+    name_rows(axes, labels)
+    axes.set(xlim=(0, 100), xlabel="Percent of questions")
+    if len(results) < len(report.shown):
+        axes.set_title(f"The baseline, the best and the worst of {len(report.shown)} models")
+    figure.legend(loc="outside lower center", ncols=4)
+    return figure

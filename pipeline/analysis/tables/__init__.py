@@ -1,0 +1,1 @@
+"""Tables as values, which `render` turns into files."""

@@ -1,0 +1,127 @@
+"""A study's tables of differences: from the baseline, from step to step, and a grid's effects."""
+
+from collections.abc import Mapping, Sequence
+
+from pipeline.analysis import causes, notes
+from pipeline.analysis.stats.comparison import NOT_RUN
+from pipeline.analysis.stats.effects import is_fraction
+from pipeline.analysis.studies import MEASURES, Contrast, StudyReport
+from pipeline.analysis.tables.table import Cell, Established, Table
+from pipeline.config.parameters import Differences
+
+_MOST_WARNINGS = 3
+
+
+def covers_passages_only(report: StudyReport) -> bool:
+    return notes.PASSAGES_ONLY in notes.interval_notes(report.shown, report.estimator)
+
+
+def intervals_name(report: StudyReport) -> str:
+    return "95% intervals over passages only" if covers_passages_only(report) else "95% intervals"
+
+
+def _estimates(report: StudyReport, contrast: Contrast) -> list[Cell]:
+    if contrast.problem:
+        return [contrast.problem] * len(MEASURES)
+    f1, *others = (own.interval if own else None for own in contrast.estimates.values())
+    verdict = report.verdicts.get(contrast)
+    return [Established(*f1) if f1 and verdict and verdict.sign else f1, *others]
+
+
+def _method(report: StudyReport, has_verdicts: bool) -> list[str]:
+    method = "Points of F1 or EM. Intervals come from a paired bootstrap over passages"
+    if covers_passages_only(report):
+        return [f"{method}."]
+    sentences = [f"{method}, and from Student's t over seeds."]
+    if has_verdicts:
+        number = notes.counted(len(report.verdicts), "comparison")
+        sentences.append(f"Verdicts are on F1, and corrected for the study's {number} (Holm).")
+    return sentences
+
+
+def _table(
+    report: StudyReport,
+    title: str,
+    row_name: str,
+    contrasts: Sequence[Contrast],
+    further: Mapping[str, Mapping[Contrast, Cell]],
+    own_notes: Sequence[str],
+) -> Table | None:
+    """A row for each contrast that has been run. A further column is left out if it is empty."""
+    run = [contrast for contrast in contrasts if contrast.problem != NOT_RUN]
+    if not run:
+        return None
+    verdicts = {contrast: verdict.text for contrast, verdict in report.verdicts.items()}
+    columns = {
+        name: cells
+        for name, cells in {"Verdict": verdicts, **further}.items()
+        if any(cells.get(contrast) is not None for contrast in run)
+    }
+    rows = [
+        [own.name, *_estimates(report, own), *(cells.get(own) for cells in columns.values())]
+        for own in run
+    ]
+    every_note = [*_method(report, "Verdict" in columns), *own_notes]
+    every_note += notes.interval_notes(report.shown, report.estimator)
+    every_note += notes.caveats(report.shown)
+    if missing := [contrast.name for contrast in contrasts if contrast.problem == NOT_RUN]:
+        every_note.append(f"Not run: {notes.some(missing)}.")
+    header = [row_name, *MEASURES, *columns]
+    return Table(f"{title}, with {intervals_name(report)}", header, rows, every_note)
+
+
+def _causes_cell(differs: Differences) -> Cell:
+    if causes.is_ablation(differs):
+        return "; ".join(causes.describe(differs)) or "nothing"
+    return f"No ablation: {len(differs)} things, among them {', '.join(list(differs)[:3])}"
+
+
+def _causes(
+    report: StudyReport, pairs: Mapping[Contrast, tuple[str, str]]
+) -> tuple[dict[Contrast, Cell], list[str]]:
+    """What differs in each pair of models, and a warning wherever that is much."""
+    cells, warnings = {}, []
+    for contrast, (before, after) in pairs.items():
+        if not contrast.problem:
+            differs = causes.what_differs(report.results[before], report.results[after])
+            cells[contrast] = _causes_cell(differs)
+            if not causes.is_ablation(differs):
+                warning = causes.no_ablation_warning(after, before, differs)
+                warnings.append(f"{warning} The command cnaqanet compare lists them.")
+    return cells, warnings[:_MOST_WARNINGS]
+
+
+def differences_table(report: StudyReport) -> Table | None:
+    """Each model less the baseline. None until both of some pair have been run."""
+    baseline = report.study.baseline
+    pairs = {contrast: (baseline, model) for model, contrast in report.differences.items()}
+    cells, warnings = _causes(report, pairs)
+    title = f"Differences from {report.label(baseline)}"
+    return _table(report, title, "Model", list(pairs), {"What differs": cells}, warnings)
+
+
+def steps_table(report: StudyReport) -> Table | None:
+    pairs = {step.gain: (step.before, step.after) for step in report.steps}
+    cells, warnings = _causes(report, pairs)
+    reached = {gain: report.results[pairs[gain][1]].mean("f1") for gain in cells}
+    further: dict[str, Mapping[Contrast, Cell]] = {"F1 after": reached, "What differs": cells}
+    note = "A step's gain is over the step before it. In another order, the gains may differ."
+    return _table(report, "Gain of each step", "Step", list(pairs), further, [note, *warnings])
+
+
+def effects_table(report: StudyReport) -> Table | None:
+    own_notes = [
+        "An effect is averaged over the other factors' levels. An interaction (×) is what two "
+        "changes gain together beyond the sum of their gains alone."
+    ]
+    partial = {own: effect.partial for effect, own in report.effects if effect.weights}
+    if any(partial.values()):
+        own_notes.append("Until all is run, an effect rests on some combinations of those levels.")
+    if is_fraction(report.study.factors, report.study.cells):
+        own_notes.append(
+            "This is a fraction of the grid. A row also holds the interactions that cannot be "
+            "told apart from it, and those of three or more factors are taken to be small."
+        )
+    aliases = {own: "; ".join(effect.aliases) or None for effect, own in report.effects}
+    further = {"Combinations run": partial, "Cannot be told apart from": aliases}
+    return _table(report, "Effects of the factors", "Effect", list(aliases), further, own_notes)

@@ -1,0 +1,30 @@
+"""Several studies' main figures in one table, as a README wants them."""
+
+from collections.abc import Sequence
+
+from pipeline.analysis import causes
+from pipeline.analysis.stats.paper import paper_score
+from pipeline.analysis.studies import StudyReport
+from pipeline.analysis.tables.contrasts import covers_passages_only
+from pipeline.analysis.tables.table import Cell, Table
+
+
+def _gain(report: StudyReport, model: str) -> Cell:
+    contrast = report.differences.get(model)
+    if not (contrast and contrast.f1):
+        return None
+    differs = causes.what_differs(report.results[report.study.baseline], report.results[model])
+    return contrast.f1.interval if causes.is_ablation(differs) else "no ablation"
+
+
+def overview_table(reports: Sequence[StudyReport]) -> Table:
+    rows: list[list[Cell]] = []
+    for report in reports:
+        for result in report.shown:
+            study = report.study.title if result is report.shown[0] else ""
+            scores = result.mean("em"), result.mean("f1")
+            gain, paper = _gain(report, result.model), paper_score(result.model, "full", "f1")
+            rows.append([study, report.label(result.model), *scores, gain, paper])
+    over = " over passages only" if any(map(covers_passages_only, reports)) else ""
+    gain_name = f"F1 over the baseline, 95% interval{over}"
+    return Table("Overview", ["Study", "Model", "EM", "F1", gain_name, "The paper's F1"], rows)

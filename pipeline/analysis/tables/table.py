@@ -1,0 +1,65 @@
+"""A table and its kinds of cell."""
+
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from pipeline.analysis.stats.intervals import Interval
+
+
+class Score(NamedTuple):
+    """Our mean over the seeds, or why there is none, beside the paper's figure."""
+
+    ours: float | str | None
+    paper: float | None = None
+    spread: float | None = None  # the standard deviation between seeds
+    is_best: bool = False
+
+
+class Established(Interval):
+    """A difference with a verdict, which a table marks."""
+
+
+Cell = str | int | float | Interval | Score | None
+
+
+def signed(value: float, decimals: int = 2) -> str:
+    return f"{value:+z.{decimals}f}".replace("-", "−")
+
+
+def show(cell: Cell) -> str:
+    """The cell as one line of plain text."""
+    if isinstance(cell, Interval):
+        return f"{signed(cell.delta)} [{signed(cell.low)}, {signed(cell.high)}]"
+    if isinstance(cell, Score):
+        return show(cell.ours) + after_the_mean(cell)
+    if isinstance(cell, float):
+        return f"{cell:.2f}"
+    return "–" if cell is None else " ".join(str(cell).split())
+
+
+def after_the_mean(score: Score) -> str:
+    spread = "" if score.spread is None else f" ± {show(score.spread)}"
+    paper = "" if score.paper is None else f" ({show(score.paper)})"
+    return spread + paper
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: list[str]
+    rows: list[list[Cell]]
+    notes: list[str] = field(default_factory=list)
+
+    def column(self, name: str) -> list[Cell]:
+        place = self.columns.index(name)
+        return [row[place] for row in self.rows]
+
+    @property
+    def numeric(self) -> list[bool]:
+        kinds = (int, float, Interval, Score)
+        return [any(isinstance(c, kinds) for c in self.column(name)) for name in self.columns]
+
+    def only(self, *names: str) -> "Table":
+        kept = [self.columns.index(name) for name in names]
+        rows = [[row[place] for place in kept] for row in self.rows]
+        return replace(self, columns=list(names), rows=rows)
