@@ -28,10 +28,13 @@ def what_was_run(reports: Sequence[StudyReport]) -> str:
 def _named(report: StudyReport, contrasts: Iterable[Contrast]) -> str:
     """The largest few, models before effects, each with its difference in F1."""
     models = {contrast: model for model, contrast in report.differences.items()}
+    aliased = {contrast for effect, contrast in report.effects if effect.aliases}
     names = []
     for contrast in sorted(contrasts, key=lambda own: (own not in models, by_size(own))):
         assert contrast.f1
         figure = f"{signed(contrast.f1.interval.delta)} F1"
+        if contrast in aliased:
+            figure += " with the interactions that share its row"
         if contrast in models:
             pair = report.results[report.study.baseline], report.results[models[contrast]]
             if not causes.is_ablation(causes.what_differs(*pair)):

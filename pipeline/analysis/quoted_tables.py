@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import model_validator
 from ruamel.yaml import YAML, YAMLError
 
+from pipeline.analysis.pair import compare_pair
 from pipeline.analysis.render.table_text import markdown_grid, markdown_notes
+from pipeline.analysis.results import PublishedResults
 from pipeline.analysis.studies import StudyReport
-from pipeline.analysis.tables.overview import overview_table
+from pipeline.analysis.tables.overview import overview_table, pairs_table
 from pipeline.analysis.tables.table import Table
 from pipeline.core.errors import UserError, unknown, warn
 from pipeline.core.schema import Settings, validate
@@ -35,34 +38,42 @@ class _Request(Settings):
     profile: str
     table: str | None = None
     overview: list[str] = []
+    pairs: list[tuple[str, str]] = []
     columns: list[str] = []
     notes: bool = False
 
     @model_validator(mode="after")
     def _asks_for_one_table(self) -> "_Request":
-        if bool(self.table) == bool(self.overview):
-            raise ValueError("needs either `table` or `overview`")
+        if sum(map(bool, [self.table, self.overview, self.pairs])) != 1:
+            raise ValueError("needs one of `table`, `overview` and `pairs`")
         return self
 
 
+@dataclass(frozen=True)
 class QuotedTables:
-    """A profile's tables, by their files' names, for the Markdown pages that quote them."""
+    """A profile's tables, for the Markdown pages that quote them."""
 
-    def __init__(
-        self, profile: str, tables: Mapping[str, Table], reports: Mapping[str, StudyReport]
-    ) -> None:
-        self._profile, self._tables, self._reports = profile, tables, reports
+    profile: str
+    tables: Mapping[str, Table]  # by their files' names
+    reports: Mapping[str, StudyReport]
+    published: PublishedResults
+
+    def _whole_table(self, request: _Request) -> Table:
+        if request.table:
+            if request.table not in self.tables:
+                raise unknown("table", request.table, self.tables)
+            return self.tables[request.table]
+        if request.pairs:
+            result_of, lenders = self.published.require, self.published.with_several_seeds()
+            pairs = [compare_pair(result_of(a), result_of(b), lenders) for a, b in request.pairs]
+            return pairs_table(pairs)
+        for study in request.overview:
+            if study not in self.reports:
+                raise unknown("study", study, self.reports)
+        return overview_table([self.reports[study] for study in request.overview])
 
     def _table(self, request: _Request) -> Table:
-        for study in request.overview:
-            if study not in self._reports:
-                raise unknown("study", study, self._reports)
-        if request.table is None:
-            table = overview_table([self._reports[study] for study in request.overview])
-        elif request.table in self._tables:
-            table = self._tables[request.table]
-        else:
-            raise unknown("table", request.table, self._tables)
+        table = self._whole_table(request)
         if not table.rows:
             raise UserError("none of its models has been run")
         for column in request.columns:
@@ -78,7 +89,7 @@ class QuotedTables:
                 "the mark should hold YAML, as in {profile: small, table: table1}"
             ) from None
         request = validate(_Request, stated)
-        if request.profile != self._profile:
+        if request.profile != self.profile:
             return block[0]
         if not block["end"]:
             raise UserError(f"the mark should be followed by its table and then by {_END}")

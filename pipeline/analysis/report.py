@@ -50,7 +50,7 @@ def write_report(project: Project) -> str:
     folder = project.layout.reports
     _replace_files(folder, files)
     by_name = {report.study.name: report for report in reports}
-    QuotedTables(project.profile, tables, by_name).refresh_pages()
+    QuotedTables(project.profile, tables, by_name, published).refresh_pages()
     printed = map(_for_a_terminal, outputs.values())
     return "\n".join([*printed, f"Tables, figures and report.html are in {folder}"])
 

@@ -19,7 +19,7 @@ def refreshed(content):
     page = Path("README.md")
     page.write_bytes(content.encode(errors="surrogateescape"))
     table = Table("Own", ["Model", "EM", "F1"], [["a|b", 1.0, 2.0]], ["A note."])
-    QuotedTables("small", {"own": table}, {}).refresh_pages()
+    QuotedTables("small", {"own": table}, {}, None).refresh_pages()
     return page.read_bytes().decode(errors="surrogateescape")
 
 
@@ -46,7 +46,7 @@ def test_examples_and_other_profiles_are_left_alone(page, capsys):
         (f"{MARK.replace('own', 'onw')}\n| old |\n{END}", "Did you mean 'own'?"),
         (f"{MARK.replace('F1', 'F2')}\n{END}", "unknown column 'F2'"),
         (f"{MARK.replace(']', '')}\n{END}", "should hold YAML"),
-        (f"<!-- report {{profile: small}} -->\n{END}", "either `table` or `overview`"),
+        (f"<!-- report {{profile: small}} -->\n{END}", "needs one of `table`"),
     ],
 )
 def test_a_mistake_is_named_and_loses_nothing(block, message, capsys):
@@ -62,9 +62,11 @@ def test_report_fills_the_docs(no_figures):
     page = Path("docs/results.md")
     page.parent.mkdir()
     marks = ["overview: [own]", "table: analysis/own-differences, notes: true"]
+    marks.append("pairs: [[best, simple_ne]]")
     page.write_text("".join(f"<!-- report {{profile: small, {own}}} -->\n{END}\n" for own in marks))
     write_report(project)
     written = " ".join(page.read_text().split())
     assert "| Best | 50.00 | 57.50 | no ablation | – |" in written
     assert "| Best | +17.50 [" in written and "- An interval covers passages only" in written
+    assert "| simple_ne minus best | −17.50 [" in written
     assert not Path("README.md").exists()

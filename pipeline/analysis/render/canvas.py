@@ -95,13 +95,18 @@ def name_rows(axes: Axes, labels: Sequence[str]) -> None:
 
 
 def draw_intervals(
-    axes: Axes, intervals: dict[int, Interval], established: Sequence[int] = ()
+    axes: Axes, intervals: dict[int, Interval], established: Sequence[int] | None
 ) -> None:
-    """A line for the interval of each row, with a dot that is filled where it is established."""
+    """A line for each row's interval. Its dot is filled where it is established, and is a mere
+    tick for a measure that gets no verdicts."""
     rows, found = list(intervals), intervals.values()
+    deltas = [own.delta for own in found]
     axes.hlines(rows, [own.low for own in found], [own.high for own in found], color=INK, lw=1.2)
-    faces = [INK if row in established else "white" for row in rows]
-    axes.scatter([own.delta for own in found], rows, 24, faces, edgecolors=INK, zorder=3)
+    if established is None:
+        axes.scatter(deltas, rows, 40, INK, marker="|")
+    else:
+        faces = [INK if row in established else "white" for row in rows]
+        axes.scatter(deltas, rows, 24, faces, edgecolors=INK, zorder=3)
 
 
 def intervals_key(report: StudyReport) -> str:

@@ -33,9 +33,10 @@ def _is_established(report: StudyReport, contrast: Contrast) -> bool:
 
 
 def _forest(report: StudyReport, labels: dict[Contrast, str], measured: str) -> Figure | None:
-    """A row for each contrast, in their order. Of many, only the largest."""
+    """A row for each contrast, in their order. Of many, only the largest, and interactions last."""
     every = [contrast for contrast in labels if contrast.f1]
-    largest = sorted(every, key=by_size)[:_MOST_ROWS]
+    interactions = {own for effect, own in report.effects if len(effect.moves) > 1}
+    largest = sorted(every, key=lambda own: (own in interactions, by_size(own)))[:_MOST_ROWS]
     contrasts = [contrast for contrast in every if contrast in largest]
     if not contrasts:
         return None
@@ -48,10 +49,10 @@ def _forest(report: StudyReport, labels: dict[Contrast, str], measured: str) -> 
         intervals = {row: estimate.interval for row, estimate in estimates if estimate}
         axes.axvline(0, color=FAINT, linewidth=0.8)
         axes.set_title(measure)
-        draw_intervals(axes, intervals, established if measure == "F1" else ())
+        draw_intervals(axes, intervals, established if measure == "F1" else None)
     name_rows(panels[0], names)
     if len(contrasts) < len(every):
-        measured += f", the {len(contrasts)} largest of {len(every)}"
+        measured += f", {len(contrasts)} of the table's {len(every)} rows"
     figure.supxlabel(f"{measured}\n{intervals_key(report)}", size=9)
     return figure
 
@@ -83,7 +84,10 @@ def steps_figure(report: StudyReport) -> Figure | None:
     """A waterfall: each bar runs from the F1 before a step to the F1 after it."""
     if not any(step.gain.f1 for step in report.steps):
         return None
-    labels = [wrapped(name) for name, _ in report.study.steps]
+    names, models = zip(*report.study.steps, strict=True)
+    # A step that undoes another comes back to a model that the study calls otherwise.
+    has_repeats = len(set(models)) < len(models)
+    labels = list(map(wrapped, names)) if has_repeats else model_labels(report, models)
     figure = new_figure(1.0 + 1.2 * rows_height(labels))
     axes = figure.subplots()
     f1 = {result.model: result.mean("f1") for result in report.shown}
@@ -195,6 +199,8 @@ def trend_figure(report: StudyReport) -> Figure | None:
     """A curve along each factor whose levels are numbers."""
     factors = report.study.factors
     trends = [(own, points) for at, own in enumerate(factors) if (points := _trend(report, at))]
+    if len(factors) > 2:  # many lines of two points would only repeat the figure of effects
+        trends = [(factor, points) for factor, points in trends if len(factor.levels) > 2]
     if not trends:
         return None
     columns = min(len(trends), 3)

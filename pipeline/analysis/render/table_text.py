@@ -93,6 +93,7 @@ def _caption(table: Table) -> str:
 
 def latex(table: Table, name: str) -> str:
     """A float that a paper can `\\input`, and refer to as `tab:<name>`."""
+    table = table.only(*(own for own in table.columns if own not in table.not_in_a_paper))
     header, body = _latex_row(table.columns), map(_latex_row, table.rows)
     columns = "".join(map(_latex_column, map(table.column, table.columns), table.numeric))
     lines = [

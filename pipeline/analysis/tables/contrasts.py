@@ -67,7 +67,8 @@ def _table(
     if missing := [contrast.name for contrast in contrasts if contrast.problem == NOT_RUN]:
         every_note.append(f"Not run: {notes.some(missing)}.")
     header = [row_name, *MEASURES, *columns]
-    return Table(f"{title}, with {intervals_name(report)}", header, rows, every_note)
+    title += f", with {intervals_name(report)}"
+    return Table(title, header, rows, every_note, not_in_a_paper=("Verdict", "What differs"))
 
 
 def _causes_cell(differs: Differences) -> Cell:

@@ -1,12 +1,13 @@
-"""Several studies' main figures in one table, as a README wants them."""
+"""Tables that reach across studies, for the README and the docs."""
 
 from collections.abc import Sequence
 
 from pipeline.analysis import causes
+from pipeline.analysis.pair import Pair
 from pipeline.analysis.stats.paper import paper_score
 from pipeline.analysis.studies import StudyReport
 from pipeline.analysis.tables.contrasts import covers_passages_only
-from pipeline.analysis.tables.table import Cell, Table
+from pipeline.analysis.tables.table import Cell, Table, signed
 
 
 def _gain(report: StudyReport, model: str) -> Cell:
@@ -28,3 +29,13 @@ def overview_table(reports: Sequence[StudyReport]) -> Table:
     over = " over passages only" if any(map(covers_passages_only, reports)) else ""
     gain_name = f"F1 over the baseline, 95% interval{over}"
     return Table("Overview", ["Study", "Model", "EM", "F1", gain_name, "The paper's F1"], rows)
+
+
+def pairs_table(pairs: Sequence[Pair]) -> Table:
+    rows: list[list[Cell]] = []
+    for pair in pairs:
+        before, after = (paper_score(own.model, "full", "f1") for own in (pair.first, pair.second))
+        paper = signed(after - before) if before and after else None
+        rows.append([f"{pair.second.model} minus {pair.first.model}", pair.f1, pair.em, paper])
+    notes = list(dict.fromkeys(note for pair in pairs for note in pair.notes))
+    return Table("Differences", ["Models", "F1", "EM", "The paper's F1"], rows, notes)

@@ -49,6 +49,7 @@ class Table:
     columns: list[str]
     rows: list[list[Cell]]
     notes: list[str] = field(default_factory=list)
+    not_in_a_paper: tuple[str, ...] = ()  # columns of prose that would shrink its figures
 
     def column(self, name: str) -> list[Cell]:
         place = self.columns.index(name)
