@@ -1,17 +1,27 @@
 """Picks the device and precision, and says what they were."""
 
 import ctypes
+import os
 import platform
+import re
+import shutil
+import subprocess
 from importlib.metadata import version
 from typing import Any
 
 import torch
 
+from pipeline.core.errors import UserError, warn
+
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_INSTALL_PAGE = "https://pytorch.org/get-started/locally/"
 
 
 def prepare_device() -> torch.device:
-    """Call before any tensor work: threads take their floating-point mode when they start."""
+    """Sets torch up for speed, and gives the device to work on.
+
+    Call it before any tensor work: threads take their floating-point mode when they start.
+    """
     torch.set_flush_denormal(True)  # sharp attention underflows, and denormals are very slow
     if platform.libc_ver()[0] == "glibc":
         # Otherwise each step hands its activations back to the kernel and faults them in again.
@@ -21,7 +31,64 @@ def prepare_device() -> torch.device:
     # cuDNN's attention plans anew for each shape, and batches come in hundreds of shapes.
     torch.backends.cuda.enable_cudnn_sdp(False)
     torch.backends.cudnn.allow_tf32 = False  # fp32 is to mean the same on every device
+    return pick_device()
+
+
+def pick_device() -> torch.device:
+    """The GPU if torch can use it. One that it cannot use gets a warning with the remedy."""
+    if problem := _gpu_problem():
+        warn(f"{problem} Working on the CPU; set CUDA_VISIBLE_DEVICES=-1 to do so unwarned.")
+        return torch.device("cpu")
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def require_gpu() -> torch.device:
+    """As `prepare_device`, for work that makes no sense on the CPU."""
+    if problem := _gpu_problem():
+        raise UserError(problem)
+    if not torch.cuda.is_available():
+        raise UserError("no NVIDIA GPU is visible. `cnaqanet bench` measures the CPU.")
+    return prepare_device()
+
+
+def _gpu_problem() -> str | None:
+    """Why torch cannot use this machine's GPU, and the remedy. None if it can, or there is none."""
+    if torch.cuda.is_available():
+        major, minor = torch.cuda.get_device_capability()
+        built_for = re.findall(r"(?:sm|compute)_(\d+)", " ".join(torch.cuda.get_arch_list()))
+        if 10 * major + minor >= min(map(int, built_for), default=0):
+            return None
+        return (
+            f"the GPU ({torch.cuda.get_device_name()}) is too old for this torch, which is built "
+            f"for CUDA {torch.version.cuda}. Install torch for CUDA 12.6 from {_INSTALL_PAGE}."
+        )
+    hidden_on_purpose = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    gpu = None if hidden_on_purpose else _ask_driver()
+    if gpu is None:
+        return None
+    if torch.version.cuda is None:
+        return (
+            f"there is a GPU ({gpu}), but this torch is built without CUDA. "
+            f"Install torch for CUDA from {_INSTALL_PAGE}."
+        )
+    return (
+        f"there is a GPU ({gpu}), but this torch, built for CUDA {torch.version.cuda}, cannot use "
+        "it. CUDA 13 needs driver 580 or later, and a Turing (T4, RTX 20) or later card. Update "
+        f"the driver, or install torch for CUDA 12.6 from {_INSTALL_PAGE}."
+    )
+
+
+def _ask_driver() -> str | None:
+    """The first GPU's name and driver, as NVIDIA's own tool gives them."""
+    tool = shutil.which("nvidia-smi")
+    if tool is None:
+        return None
+    query = [tool, "--query-gpu=name,driver_version", "--format=csv,noheader"]
+    reply = subprocess.run(query, capture_output=True, text=True, check=False)
+    if reply.returncode or not reply.stdout.strip():  # a cluster's CPU nodes often have the tool
+        return None
+    name, _, driver = reply.stdout.strip().splitlines()[0].rpartition(", ")
+    return f"{name}, driver {driver}"
 
 
 def pick_precision(wanted: str, device: torch.device) -> str:
