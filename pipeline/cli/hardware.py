@@ -35,7 +35,8 @@ def check_gpu(
     checks = {model: check_model(corpus, own, device, steps) for model, own in parameters.items()}
     machine = hardware.describe(device, "")
     del machine["hardware"]["precision"]  # each model has its own
-    heading = f"{machine['hardware']['device']}, torch {machine['versions']['torch']}, {steps} timed steps"
+    name, version = machine["hardware"]["device"], machine["versions"]["torch"]
+    heading = f"{name}, torch {version}, {steps} timed steps"
     found = machine | {"models": {model: _as_json(check) for model, check in checks.items()}}
     emit(as_json, found, [heading, "", *_table(checks)])
     faults = [f"{model}: {fault}" for model, check in checks.items() for fault in check.faults()]
