@@ -9,11 +9,14 @@ import subprocess
 from importlib.metadata import version
 from typing import Any
 
+import numpy as np
 import torch
+from torch import nn
 
 from pipeline.core.errors import UserError, warn
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_NARROWEST_FOR_CPU_BF16 = 256  # measured in docs/performance.md
 _INSTALL_PAGE = "https://pytorch.org/get-started/locally/"
 
 
@@ -91,19 +94,32 @@ def _ask_driver() -> str | None:
     return f"{name}, driver {driver}"
 
 
-def pick_precision(wanted: str, device: torch.device) -> str:
-    """Emulated bf16 is many times slower than fp32, so `auto` takes it only where it is native."""
+def pick_precision(wanted: str, device: torch.device, network: nn.Module) -> str:
+    """Settles `auto` by a rule and not by timing, so that a machine always gives the same answer.
+
+    Emulated bf16 is many times slower than fp32. Native bf16 speeds up a CPU's matrix products,
+    but for a narrow network the conversions around them can cost more than that gains.
+    """
     if wanted != "auto":
         return wanted
     if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        pays = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         features = torch.cpu.get_capabilities()
         native = bool(features.get("avx512_bf16") or features.get("amx_bf16"))
-    return "bf16" if native else "fp32"
+        pays = native and _width(network) >= _NARROWEST_FOR_CPU_BF16
+    return "bf16" if pays else "fp32"
+
+
+def _width(network: nn.Module) -> int:
+    """The narrow side of the linear layer that a typical weight lies in."""
+    matrices = [layer.weight for layer in network.modules() if isinstance(layer, nn.Linear)]
+    sides, sizes = [min(m.shape) for m in matrices], [m.numel() for m in matrices]
+    return int(np.quantile(sides, 0.5, weights=sizes, method="inverted_cdf"))
 
 
 def describe(device: torch.device, precision: str) -> dict[str, Any]:
+    """The hardware and the packages' versions, for a run's record."""
     packages = ("torch", "numpy", "spacy", "transformers", "word2number")
     return {
         "hardware": {

@@ -45,7 +45,7 @@ def start_learning(
     batches = Batches(question_set, network.to(device), limits)
     if not len(batches.derivable):
         raise UserError("no training question has a label within this model's limits")
-    precision = hardware.pick_precision(recipe.training.precision, device)
+    precision = hardware.pick_precision(recipe.training.precision, device, network)
     steps = recipe.training.epochs * math.ceil(len(batches.derivable) / recipe.training.batch_size)
     return Learner(network, recipe.training, seed, precision, steps), batches
 

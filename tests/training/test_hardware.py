@@ -1,0 +1,89 @@
+import pytest
+import torch
+
+from pipeline.core.errors import UserError
+from pipeline.training import hardware
+from tests.support import generated, learning
+
+CPU = torch.device("cpu")
+
+
+@pytest.mark.parametrize(
+    ("native", "hidden", "picked"), [(True, 128, "fp32"), (True, 256, "bf16"), (False, 256, "fp32")]
+)
+def test_a_cpu_takes_bf16_only_natively_and_for_a_wide_network(monkeypatch, native, hidden, picked):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native})
+    learner, _ = learning(generated(2), network={"hidden": hidden}, training={"precision": "auto"})
+    assert learner.precision == picked
+    for forced in ("fp32", "bf16"):
+        assert hardware.pick_precision(forced, CPU, learner.network) == forced
+
+
+def test_a_wide_encoder_outweighs_many_narrow_heads(monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"amx_bf16": True})
+    heads = [torch.nn.Linear(128, 128) for _ in range(9)]
+    network = torch.nn.Sequential(torch.nn.Linear(384, 1536), *heads)
+    assert hardware.pick_precision("auto", CPU, network) == "bf16"
+
+
+@pytest.fixture
+def machine(tmp_path, monkeypatch):
+    """Makes up what NVIDIA's tool and torch say of a machine."""
+
+    def make(tool=None, cuda="13.0", capability=None):
+        if tool:
+            (tmp_path / "nvidia-smi").write_text(f"#!/bin/sh\n{tool}\n")
+            (tmp_path / "nvidia-smi").chmod(0o755)
+        monkeypatch.setenv("PATH", str(tmp_path))
+        monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+        monkeypatch.setattr(torch.version, "cuda", cuda)
+        monkeypatch.setattr(torch.cuda, "is_available", lambda: capability is not None)
+        monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: capability)
+        monkeypatch.setattr(torch.cuda, "get_device_name", lambda: "Tesla V100")
+        monkeypatch.setattr(torch.cuda, "get_arch_list", lambda: ["sm_75", "sm_90a", "compute_120"])
+
+    return make
+
+
+T4 = "echo 'Tesla T4, 535.104.05'"
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"tool": T4}, r"Tesla T4, driver 535\.104\.05.*driver 580.*install torch for CUDA 12\.6"),
+        ({"tool": T4, "cuda": None}, "built without CUDA. Install torch for CUDA"),
+        ({"capability": (7, 0)}, r"Tesla V100\) is too old.*Install torch for CUDA 12\.6"),
+    ],
+)
+def test_an_unusable_gpu_is_named_with_the_remedy(machine, capsys, given, message):
+    machine(**given)
+    with pytest.raises(UserError, match=message) as refusal:
+        hardware.require_gpu()
+    assert hardware.prepare_device() == CPU
+    assert str(refusal.value) in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("given", "device"),
+    [
+        ({}, "cpu"),
+        ({"tool": "echo 'No devices were found'; exit 6"}, "cpu"),
+        ({"capability": (7, 5)}, "cuda"),
+        ({"capability": (12, 1)}, "cuda"),
+    ],
+)
+def test_no_gpu_or_a_usable_one_gets_no_warning(machine, capsys, given, device):
+    machine(**given)
+    assert hardware.pick_device().type == device
+    assert capsys.readouterr().err == ""
+
+
+@pytest.mark.parametrize("hidden", ["", "-1"])
+def test_a_gpu_hidden_on_purpose_gets_no_warning(machine, monkeypatch, capsys, hidden):
+    machine(tool=T4)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", hidden)
+    assert hardware.pick_device() == CPU
+    assert capsys.readouterr().err == ""
+    with pytest.raises(UserError, match="no NVIDIA GPU is visible"):
+        hardware.require_gpu()
