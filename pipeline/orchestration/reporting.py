@@ -8,24 +8,19 @@ from pipeline.config.project import Project
 from pipeline.core.layout import state
 from pipeline.core.storage import digest, write_json
 from pipeline.identity.code import Code
+from pipeline.tracking.store import tolerating_outage
+from pipeline.tracking.sync import sync_profile
+from pipeline.tracking.synced import published_records, stamps
 
 
 def _fingerprint(project: Project) -> str:
     """Changes with the parameters, the report's code, any record and any file of the report."""
-    files = sorted(path for path in project.layout.reports.rglob("*") if path.is_file())
-    stamps = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files]
-    return digest([project.model_dump_json(), Code().of_stage("report"), stamps])
+    files = stamps(project.layout.reports.rglob("*"))
+    return digest([project.model_dump_json(), Code().of_stage("report"), files])
 
 
-def update_report(project: Project, runs: Sequence[Run]) -> str:
-    """Logs those of the runs that have a record, and returns the report's text for a terminal."""
-    from pipeline.records import Record
-    from pipeline.tracking.sync import sync_records
-
-    folders = (project.layout.published(run.name) for run in runs)
-    records = [Record.load(folder) for folder in folders if (folder / "metrics.json").exists()]
-    if not records:
-        return "There is no record to report yet."
+def _current_report(project: Project) -> str:
+    """Writes the report unless it is up to date, and returns its text for a terminal."""
     memo = state("reports", f"{project.profile}.json")
     last = json.loads(memo.read_bytes()) if memo.exists() else {}
     if last.get("fingerprint") != _fingerprint(project):
@@ -33,5 +28,15 @@ def update_report(project: Project, runs: Sequence[Run]) -> str:
 
         last = {"text": write_report(project), "fingerprint": _fingerprint(project)}
         write_json(memo, last)
-    sync_records(records)
     return last["text"]
+
+
+def update_report(project: Project, runs: Sequence[Run]) -> str:
+    """Logs those of the runs that have a record, and returns the report's text for a terminal."""
+    names = published_records(project.layout).keys() & {run.name for run in runs}
+    if not names:
+        return "There is no record to report yet."
+    text = _current_report(project)
+    with tolerating_outage():
+        sync_profile(project, names)
+    return text

@@ -1,42 +1,52 @@
-"""The process that `live.followed` starts: copies a progress file to MLflow until input ends."""
+"""The process that `live.followed` starts: copies a run's progress to MLflow until input ends."""
 
-import json
+import os
+import queue
 import signal
 import sys
 import threading
+import time
+from contextlib import suppress
 from pathlib import Path
 
-from pipeline.core.processes import exit_with_parent
-from pipeline.tracking.store import connect, tolerating_outage
+from pipeline.core.layout import PROGRESS
+from pipeline.tracking.live import SECONDS_TO_FINISH
 
 # A shorter run is logged by `evaluate` alone, which spares it the time that MLflow takes to load.
 _SECONDS_BEFORE_FOLLOWING = 8
 
 
-def follow(progress: Path) -> None:
-    last_call = threading.Event()
+def _await_ending(endings: queue.SimpleQueue[str]) -> None:
+    endings.put(sys.stdin.read() or "KILLED")  # a trainer that is killed says nothing
+    time.sleep(SECONDS_TO_FINISH)
+    os._exit(1)  # the store hangs, and there may be no trainer left to end this process
 
-    def wait_for_end_of_input() -> None:
-        sys.stdin.read()
-        last_call.set()
 
-    threading.Thread(target=wait_for_end_of_input, daemon=True).start()
-    if last_call.wait(timeout=_SECONDS_BEFORE_FOLLOWING):
+def follow(checkpoints: Path) -> None:
+    started = time.time()
+    endings: queue.SimpleQueue[str] = queue.SimpleQueue()
+    threading.Thread(target=_await_ending, args=[endings], daemon=True).start()
+
+    def ending_within(seconds: float) -> str | None:
+        with suppress(queue.Empty):
+            return endings.get(timeout=seconds)
+        return None
+
+    if ending_within(_SECONDS_BEFORE_FOLLOWING):
         return
-    from pipeline.tracking.sync import sync_run
+    from pipeline.tracking.unfinished import log_progress
 
-    tried, ending = b"", False
+    progress, tried, ending = checkpoints / PROGRESS, b"", None
     while not ending:
-        ending = last_call.wait(timeout=1)
+        ending = ending_within(1)
         content = progress.read_bytes() if progress.exists() else tried
-        if content != tried:
+        if content and (content != tried or ending):
             tried = content  # after a failure, the next epoch brings the next try
-            run = json.loads(content)
-            with tolerating_outage():
-                sync_run(connect(), run, run["history"])
+            log_progress(checkpoints, content, started, ending)
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the trainer reports Ctrl-C, then ends this
-    exit_with_parent()
+    # The trainer stops at a checkpoint, and then tells this process.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
     follow(Path(sys.argv[1]))

@@ -6,20 +6,28 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from pipeline.core.layout import PROGRESS
-
-_SECONDS_TO_FINISH = 20
+SECONDS_TO_FINISH = 20
 
 
 @contextmanager
 def followed(checkpoints: Path) -> Iterator[None]:
-    """A process of its own does the logging, so that a hung server cannot stall training."""
-    command = [sys.executable, "-m", "pipeline.tracking.follow", str(checkpoints / PROGRESS)]
-    follower = subprocess.Popen(command, stdin=subprocess.PIPE)
+    """A process of its own does the logging, so that a hung server cannot stall training.
+
+    The one thing that it reads from its input is how training ended, as an MLflow status.
+    """
+    command = [sys.executable, "-m", "pipeline.tracking.follow", str(checkpoints)]
+    follower = subprocess.Popen(command, stdin=subprocess.PIPE, text=True)
+    status = "KILLED"
     try:
         yield
-        with suppress(subprocess.TimeoutExpired):
-            follower.communicate(timeout=_SECONDS_TO_FINISH)  # closes its input: "last call"
+        status = "FINISHED"
+    except Exception:
+        status = "FAILED"
+        raise
     finally:
-        follower.kill()
-        follower.wait()
+        try:
+            with suppress(subprocess.TimeoutExpired):
+                follower.communicate(status, timeout=SECONDS_TO_FINISH)
+        finally:
+            follower.kill()
+            follower.wait()

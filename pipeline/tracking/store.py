@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from filelock import FileLock
 
 from pipeline.core.errors import warn
 from pipeline.core.layout import home, state
+from pipeline.tracking.relocation import relocate
 
+_SQLITE = "sqlite:///"
 _SAFE_IN_URI = "/:\\ "
 _ENVIRONMENT = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
@@ -24,16 +26,29 @@ _ENVIRONMENT = {
 }
 
 
+class Outage(Exception):
+    """The store does not answer, so that nothing can be logged for now."""
+
+
+def database() -> Path:
+    return home() / "mlflow.db"
+
+
 def own_database() -> bool:
-    return not os.environ.get("MLFLOW_TRACKING_URI")
+    """Whether the store is the workspace's, which a user also names in order to serve a model."""
+    uri = os.environ.get("MLFLOW_TRACKING_URI")
+    if not uri:
+        return True
+    named = home() / unquote(uri.removeprefix(_SQLITE))
+    return uri.startswith(_SQLITE) and named.resolve() == database().resolve()
 
 
 def _sqlite_uri(path: Path) -> str:
-    return f"sqlite:///{quote(str(path), safe=_SAFE_IN_URI)}"
+    return f"{_SQLITE}{quote(str(path), safe=_SAFE_IN_URI)}"
 
 
 def tracking_uri() -> str:
-    return os.environ.get("MLFLOW_TRACKING_URI") or _sqlite_uri(home() / "mlflow.db")
+    return _sqlite_uri(database()) if own_database() else os.environ["MLFLOW_TRACKING_URI"]
 
 
 def store_lock() -> FileLock:
@@ -42,17 +57,29 @@ def store_lock() -> FileLock:
     return FileLock(state("mlflow.lock"))
 
 
-def connect() -> Any:
+def prepare_environment() -> None:
+    """Call it before MLflow is imported."""
     for name, value in _ENVIRONMENT.items():
         os.environ.setdefault(name, value)
+
+
+def connect() -> Any:
+    """A client of the store, or an `Outage`. The workspace's database is made if there is none."""
+    prepare_environment()
     import mlflow
 
     logging.getLogger("mlflow").setLevel(logging.ERROR)
     logging.getLogger("alembic").setLevel(logging.ERROR)
-    with store_lock():
-        if own_database() and not (home() / "mlflow.db").exists():
-            _create_database()
-        return mlflow.MlflowClient(tracking_uri())
+    try:
+        with store_lock():
+            if own_database() and not database().exists():
+                _create_database()
+            client = mlflow.MlflowClient(tracking_uri())
+            if own_database():
+                relocate(database(), state("artifacts"))
+    except Exception as error:  # each store and transport fails in its own way
+        raise Outage(_brief(error)) from error
+    return client
 
 
 def _create_database() -> None:
@@ -63,16 +90,39 @@ def _create_database() -> None:
     for leftover in state().glob(f"{draft.name}*"):
         leftover.unlink()
     SqlAlchemyStore(_sqlite_uri(draft), state("artifacts").as_uri()).engine.dispose()
-    draft.replace(home() / "mlflow.db")
+    draft.replace(database())
 
 
-def brief(error: Exception) -> str:
+def _brief(error: Exception) -> str:
     return f"{type(error).__name__}: {' '.join(str(error).split())[:160]}"
+
+
+class Attempts:
+    """Logs things one by one, so that a fault in one of them is in the way of no other."""
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+        self.failed: list[str] = []
+
+    @contextmanager
+    def to_log(self, what: str) -> Iterator[None]:
+        """After a failure, a store that still answers was not the cause."""
+        try:
+            yield
+        except Outage:
+            raise
+        except Exception as error:
+            try:
+                self._client.search_experiments(max_results=1)
+            except Exception as silence:
+                raise Outage(_brief(silence)) from error
+            self.failed.append(what)
+            warn(f"could not log {what}, though MLflow answers ({_brief(error)})")
 
 
 @contextmanager
 def tolerating_outage() -> Iterator[None]:
     try:
         yield
-    except Exception as error:  # each store and transport fails in its own way
-        warn(f"MLflow was not updated ({brief(error)}). `cnaqanet run` or `ui` fills it in later.")
+    except Outage as outage:
+        warn(f"MLflow was not updated ({outage}). `cnaqanet run` or `ui` fills it in later.")

@@ -1,49 +1,132 @@
+"""Made-up records against a real SQLite store."""
+
+import json
+import shutil
+import subprocess
+import sys
+
 import pytest
 
 from pipeline.config.project import Project
+from pipeline.orchestration.reporting import update_report
 from pipeline.records import Record
+from pipeline.tracking import profile, tags
+from pipeline.tracking.experiments import runs_experiment, runs_in, studies_experiment
+from pipeline.tracking.packaging import log_model
+from pipeline.tracking.server import fill
 from pipeline.tracking.store import connect
-from pipeline.tracking.sync import sync_record, sync_run
+from pipeline.tracking.sync import sync_records
+from pipeline.tracking.unfinished import log_progress
+from pipeline.tracking.views import study_filter
 from tests.records import fake_record, first
-from tests.support import params
+from tests.support import ROOT, params
+
+
+def enter(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    monkeypatch.setenv("DVC_ROOT", str(folder))
 
 
 @pytest.fixture
-def client(tmp_path, monkeypatch):
+def project(tmp_path, monkeypatch):
     folder = tmp_path / "my study? 100%25 #1"
     folder.mkdir()
-    monkeypatch.chdir(folder)
-    monkeypatch.setenv("DVC_ROOT", str(folder))
+    enter(folder, monkeypatch)
+    return Project.of(params())
+
+
+def runs(condition=""):
     client = connect()
-    assert [path.name for path in tmp_path.iterdir()] == [folder.name]
-    assert (folder / "mlflow.db").stat().st_size
-    return client
+    return runs_in(client, runs_experiment(client, "demo"), condition)
 
 
-def runs(client):
-    return client.search_runs([client.get_experiment_by_name("cnaqanet-demo").experiment_id])
-
-
-def test_a_run_is_filled_in_once_however_often_it_is_synced(client):
-    project = Project.of(params())
+def test_a_run_grows_is_ended_and_is_filled_in_once(project, tmp_path):
     record = Record.load(fake_record(project, "simple_ne", first(4), run_id="x' OR 1=1 --"))
     history = record.history.to_dict("records")
-    for rows in ([], history[:1], history[:1]):
-        sync_run(client, record.metrics, rows)
-    sync_record(client, record)
-    sync_run(client, record.metrics, history[:1])  # the same run, training again
-    sync_record(client, record)
-    (run,) = runs(client)
-    assert (run.info.run_name, run.info.status) == ("simple_ne-13", "FINISHED")
-    assert run.data.params["numbers.extractor"] == "paper"
-    assert (run.data.metrics["f1"], run.data.metrics["span.f1"]) == (40, 40)
-    assert [m.step for m in client.get_metric_history(run.info.run_id, "train_loss")] == [1, 2]
-    assert len(client.list_artifacts(run.info.run_id, "record")) == 3
 
-    # Other scores for the same run replace it; other parameters are a run beside it.
-    sync_record(
-        client, Record.load(fake_record(project, "simple_ne", first(5), run_id="x' OR 1=1 --"))
+    def status_after(rows, ending=None):
+        log_progress(tmp_path, json.dumps(record.metrics | {"history": rows}).encode(), 9, ending)
+        return runs()[0].info.status
+
+    assert status_after([], "FAILED") == "FAILED"
+    assert status_after(history[:1]) == "RUNNING"
+    profile.ProfileSync(project).run([])  # logs the record, since its name is there
+    assert status_after(history[:1]) == "FINISHED"  # the same run, training again
+    sync_records([record])
+    (run,) = runs()
+    assert (run.data.metrics["f1"], run.data.metrics["span.f1"]) == (record.summary.f1, 70)
+    assert run.data.params["numbers.extractor"] == "paper"
+    assert "training.checkpoint_seconds" not in run.data.params
+    assert [m.step for m in connect().get_metric_history(run.info.run_id, "train_loss")] == [1, 2]
+
+    shutil.rmtree(record.folder)
+    log_progress(
+        tmp_path, json.dumps(record.metrics | {"seed": 1, "history": []}).encode(), 9, None
     )
-    assert [run.data.metrics["f1"] for run in runs(client)] == [50]
-    sync_record(client, Record.load(fake_record(project, "simple_ne", first(6), run_id="new")))
-    assert sorted(run.data.metrics["f1"] for run in runs(client)) == [50, 60]
+    fill(project)  # no follower is alive
+    assert sorted(run.info.status for run in runs()) == ["FINISHED", "KILLED"]
+
+
+def test_nothing_that_a_user_does_doubles_a_run_or_loses_a_note(project):
+    fake_record(project, "simple_ne", first(4))
+    fill(project)
+    client, (run,) = connect(), runs()
+    client.set_tag(run.info.run_id, tags.DESCRIPTION, "My note")
+    client.rename_experiment(run.info.experiment_id, "mine")
+    for act in (client.delete_run, client.restore_run):
+        act(run.info.run_id)
+        fill(project)
+        assert [each.info.run_id for each in runs()] == [run.info.run_id]
+    fake_record(project, "simple_ne", first(5))
+    fill(project)
+    by_state = {each.data.tags[tags.STATE]: each for each in runs()}
+    assert by_state.keys() == {"current", "superseded"}
+    assert by_state["superseded"].data.tags[tags.DESCRIPTION] == "My note"
+    edited = params()
+    edited["defaults"]["training"]["l2"] = 0.5
+    fill(Project.of(edited))
+    assert client.get_run(by_state["current"].info.run_id).data.tags[tags.STALE_IN] == "training.l2"
+
+
+def test_a_study_has_an_entry_and_a_second_sync_does_nothing(project, monkeypatch):
+    for model, right in (("simple_baseline", 3), ("simple_ne", 5)):
+        fake_record(project, model, first(right))
+    update_report(project, project.choose())
+    client = connect()
+    assert len(runs(study_filter("table1"))) == 2 and len(runs(study_filter("controls"))) == 1
+    (better,) = runs("params.model = 'simple_ne'")
+    assert better.data.tags[f"{tags.DIFFERENCE_IN}table1"].startswith("+")
+    (entry,) = runs_in(client, studies_experiment(client, "demo"), "run_name = 'table1'")
+    assert "Modified NE" in entry.data.tags[tags.DESCRIPTION]
+    assert client.list_artifacts(entry.info.run_id, "report/figures")
+    monkeypatch.delattr(profile, "ProfileSync")
+    update_report(project, project.choose())
+
+
+def test_a_damaged_record_is_no_outage_and_stops_no_other(project, capsys):
+    (fake_record(project, "naqanet", first(4)) / "scores.csv").write_text("")
+    fake_record(project, "simple_ne", first(4))
+    fill(project)
+    assert [run.info.run_name for run in runs()] == ["simple_ne-13"]
+    assert "could not log naqanet-13, though MLflow answers" in capsys.readouterr().err
+
+
+def test_a_logged_model_answers_after_a_move(project, tmp_path, monkeypatch):
+    released = ROOT / "tests/released/format-1"
+    record = Record.load(released / "record")
+    sync_records([record])
+    client = connect()
+    (run,) = runs_in(client, runs_experiment(client, record.summary.profile))
+    uri = log_model(client, run, released / "model", record.summary)
+    enter(next(tmp_path.iterdir()).rename(tmp_path / "moved"), monkeypatch)
+    client = connect()
+    assert len(client.list_artifacts(run.info.run_id, "record")) == 3
+    program = (
+        "import mlflow, pandas, sys; mlflow.set_tracking_uri(sys.argv[1]);"
+        "model = mlflow.pyfunc.load_model(sys.argv[2]);"
+        "asked = pandas.DataFrame([{'passage': 'Ann has 3 cats.', 'question': 'How many?'}]);"
+        "print(*model.predict(asked), sys.modules['pipeline'].__file__)"
+    )
+    command = [sys.executable, "-I", "-c", program, client.tracking_uri, uri]
+    printed = subprocess.check_output(command, text=True)
+    assert printed.startswith("answer head marks") and "/code/pipeline/" in printed
