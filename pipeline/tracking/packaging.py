@@ -60,7 +60,7 @@ def _artifacts_of(client: Any, model: Any) -> Any:
 
 
 def _manifest(model: Any) -> Any:
-    """The file `MLmodel`, as `mlflow.pyfunc.save_model` writes it. That function takes seconds,
+    """The file `MLmodel`, as `mlflow.pyfunc.save_model` writes it. That function is slower,
     because it reads every installed package's metadata anew for each requirement."""
     import mlflow
     from mlflow.types import ColSpec, Schema
