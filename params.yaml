@@ -221,8 +221,14 @@ studies:
     models: [simple_baseline, simple_bert, second_block, second_block_bert, kept_hyphens, simple_bilstm, bilstm_unmasked]
     factors: {Second block: second_block, BERT: simple_bert}
     both: second_block_bert
+  needs:
+    title: What Modified NE needs
+    baseline: simple_ne
+    vary:
+      counting: {title: Without the count head, network: {heads: {drop: [count]}}}
+      passages: {title: With half the passages, training: {share: 0.5}}
 
-# Hidden-test scores that a leaderboard returned, as `<run_id>: {em: ..., f1: ...}`.
+# Scores on a hidden test set that someone else holds, as `<run_id>: {em: ..., f1: ...}`.
 leaderboard: {}
 
 profiles:

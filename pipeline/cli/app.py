@@ -6,7 +6,7 @@ from pathlib import Path
 
 import typer
 
-from pipeline.cli import inspecting, reading, running
+from pipeline.cli import hardware, inspecting, reading, running
 from pipeline.core.errors import plain_failures
 
 app = typer.Typer(
@@ -28,6 +28,7 @@ for command in (
     inspecting.numbers,
     inspecting.coverage,
     inspecting.bench,
+    hardware.check_gpu,
 ):
     app.command()(command)
 

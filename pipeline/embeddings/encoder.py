@@ -9,6 +9,7 @@ import torch
 from rich.console import Console
 from rich.progress import track
 
+from pipeline.core.devices import pick_device
 from pipeline.embeddings import cache
 from pipeline.embeddings.pretrained import load_pretrained
 from pipeline.embeddings.windows import Window, longest_sequence, windows
@@ -29,7 +30,7 @@ class FrozenEncoder:
 
     def __init__(self, checkpoint: str) -> None:
         self.tokenizer, model = load_pretrained(checkpoint)
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.device = pick_device()
         self.model = model.to(self.device).eval()
         self.pieces_at_once = 16_384 if self.device.type == "cuda" else 1_024
         # One encoded word shows which special pieces this tokenizer puts around a text.

@@ -160,12 +160,12 @@ class Cluster:
             before = _checkpoints(checkpoints)
             with followed(checkpoints):
                 status = self._attempt_anywhere(config, seed, log, must_stop)
+                if status and not must_stop():  # inside, so that MLflow hears of the failure
+                    raise StageFailed(log, status)
             if status == 0:
                 return
             if must_stop():
                 raise Stopped
-            if status is not None:
-                raise StageFailed(log, status)
             deaths = deaths + 1 if _checkpoints(checkpoints) == before else 0
             warn(f"{run_name(config.model, seed)} lost its worker")
         raise UserError(f"it lost its worker {deaths} times with no new checkpoint (log: {log})")

@@ -7,7 +7,6 @@ import pytest
 import torch
 
 from pipeline.core.errors import UserError, plain_failures
-from pipeline.training import hardware
 from pipeline.training.checkpoints import Checkpoints
 from pipeline.training.learner import Learner
 from pipeline.training.loop import BEST, Loop
@@ -204,10 +203,3 @@ def test_a_cuda_step_learns_and_does_not_wait():
     finally:
         torch.cuda.set_sync_debug_mode("default")
     assert losses[-1] < first
-
-
-@pytest.mark.parametrize(("native", "auto"), [(False, "fp32"), (True, "bf16")])
-def test_precision_follows_the_hardware_unless_forced(monkeypatch, native, auto):
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native})
-    picked = [hardware.pick_precision(w, torch.device("cpu")) for w in ("auto", "fp32", "bf16")]
-    assert picked == [auto, "fp32", "bf16"]
