@@ -15,22 +15,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (
-    running.init,
-    running.upgrade,
-    running.plan,
-    running.run,
-    reading.report,
-    reading.ui,
-    reading.compare,
-    inspecting.predict,
-    inspecting.score,
-    inspecting.numbers,
-    inspecting.coverage,
-    inspecting.bench,
-    hardware.check_gpu,
-):
-    app.command()(command)
+for module in (running, reading, inspecting, hardware):
+    for command in module.COMMANDS:
+        app.command()(command)
 
 
 def run_app() -> None:

@@ -77,3 +77,6 @@ def _table(checks: dict[str, "DeviceCheck"]) -> list[str]:
         ]
         lines.append(f"| {' | '.join(cells)} |")
     return lines
+
+
+COMMANDS = (check_gpu,)

@@ -188,3 +188,6 @@ def bench(
     hardware = ", ".join(f"{key} {value}" for key, value in found["settings"]["hardware"].items())
     speed = f"{found['questions_per_second']:.1f} questions a second, peak {found['peak_mb']:,} MB"
     emit(as_json, found, [speed, hardware])
+
+
+COMMANDS = (predict, score, numbers, coverage, bench)

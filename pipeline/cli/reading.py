@@ -48,3 +48,6 @@ def compare(
         value["examples"] = str(write_examples(project.layout, first, second).resolve())
         lines.append(f"Examples: {value['examples']}")
     emit(as_json, value, lines)
+
+
+COMMANDS = (report, ui, compare)

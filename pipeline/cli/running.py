@@ -128,3 +128,6 @@ def run(
         cluster = connections.enter_context(closing(Cluster(ray, jobs))) if ray else None
         draft.save()
         run_study(project, Request(models or [], study, jobs, missing, hours), cluster)
+
+
+COMMANDS = (init, upgrade, plan, run)

@@ -30,6 +30,7 @@ def load_params(path: Path = PARAMS) -> dict[str, Any]:
 class Profile(Settings):
     data: DataSettings
     test: Source
+    evaluate_on: dict[Name, Source] = {}  # further questions that every model is scored on
     vectors: VectorSettings
     encoders: dict[Name, str | None]
     overrides: Overrides

@@ -62,3 +62,8 @@ class Layout:
 
     def published(self, run: str) -> Path:
         return self.reports / "runs" / run
+
+
+def record_on(record: Path, question_set: str) -> Path:
+    """Inside a run's record, its record on one of the profile's `evaluate_on` sets."""
+    return record / "on" / question_set
