@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from pipeline.core.copies import find_workspace
 from pipeline.core.errors import UserError
 
 if TYPE_CHECKING:
@@ -20,16 +21,9 @@ ModelName = Annotated[str, typer.Option("--model", help="A model of params.yaml.
 DropFile = Annotated[Path, typer.Argument(help="A DROP file, or a zip or folder with a dev file.")]
 
 
-def find_workspace() -> Path | None:
-    """The nearest folder, from the current one up, that has parameters, stages and code."""
-    marks = ("params.yaml", "dvc.yaml", "stages/configure.py")
-    folders = (Path.cwd(), *Path.cwd().parents)
-    return next((f for f in folders if all((f / mark).is_file() for mark in marks)), None)
-
-
 def enter_workspace() -> None:
     """Goes to the workspace's root. Make the user's paths absolute first."""
-    workspace = find_workspace()
+    workspace = find_workspace(Path.cwd())
     if workspace is None:
         raise UserError("not inside a workspace. Make one with `cnaqanet init DIR`.")
     os.chdir(workspace)
@@ -50,7 +44,7 @@ def paper_project() -> "Project":
     from pipeline.config.project import Project
     from pipeline.orchestration.workspace import template
 
-    workspace = find_workspace()
+    workspace = find_workspace(Path.cwd())
     path = workspace / "params.yaml" if workspace else template("params.yaml")
     return Project.of(load_params(path), "paper")
 

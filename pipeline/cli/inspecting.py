@@ -1,4 +1,4 @@
-"""Commands that work on a file or a text."""
+"""Commands that work on a file, a text or a trained model."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -18,14 +18,19 @@ from pipeline.core.errors import UserError, unknown, warn
 
 if TYPE_CHECKING:
     from pipeline.data.questions import Question
+    from pipeline.inference.predictor import Predictor
 
 
 def predict(
-    model: ModelName,
+    model: Annotated[str | None, typer.Option(help="A model of params.yaml.")] = None,
     data: Annotated[Path | None, typer.Argument(help="A DROP file to answer.")] = None,
     out: Annotated[Path | None, typer.Option(help="Where its leaderboard file goes.")] = None,
     passage: Annotated[str | None, typer.Option()] = None,
     question: Annotated[str | None, typer.Option()] = None,
+    exported: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="DIR", help="An exported model, in place of --model."),
+    ] = None,
     profile: ProfileName = None,
     as_json: AsJson = False,
 ) -> None:
@@ -35,10 +40,12 @@ def predict(
     one_question = None not in text_options and file_options == (None, None)
     if not (from_file or one_question):
         raise UserError("give either DATA and --out, or --passage and --question")
-    from pipeline.config.parts import as_read
+    if not (model or exported) or (exported and (model or profile)):
+        raise UserError("give either --model, with a --profile if need be, or --from")
     from pipeline.core.storage import write_json
     from pipeline.data.reader import read_drop
-    from pipeline.inference import predictor
+    from pipeline.inference.exported import ExportedModel
+    from pipeline.inference.predictor import typed_question
 
     if data and out:
         out = out.resolve()
@@ -46,26 +53,59 @@ def predict(
             raise UserError(f"--out {out} is the data itself or a folder; name a new file")
         questions = read_drop(data).questions
     else:
-        questions = [predictor.typed_question(passage or "", question or "")]
+        questions = [typed_question(passage or "", question or "")]
+    trained = ExportedModel(exported) if exported else _open_trained(model or "", profile)
+    explained = trained.explain([(each.passage, each.text) for each in questions])
+    if out:
+        answers: dict[str, Any] = {}
+        for each, found in zip(questions, explained, strict=True):
+            answers.setdefault(each.query_id, found["answer"])
+        write_json(out, answers)
+        truncated = sum(found["truncated"] for found in explained)
+        summary = {"questions": len(questions), "truncated": truncated, "out": str(out)}
+        emit(as_json, summary, [f"Answered {len(questions):,} questions in {out}"])
+        return
+    (found,) = explained
+    answer = found["answer"] if isinstance(found["answer"], str) else "; ".join(found["answer"])
+    lines = [answer, f"  head: {found['head']}", *map(_describe_mark, found["marks"])]
+    emit(as_json, found, lines)
+
+
+def export(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    model: ModelName,
+    profile: ProfileName = None,
+) -> None:
+    """Write a trained model as one folder that needs no workspace."""
+    folder = folder.expanduser().resolve()
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise UserError(f"{folder} exists and is not an empty folder")
+    from pipeline.inference.exported import write_export
+
+    write_export(_open_trained(model, profile), folder)
+    print(f"Exported {model} to {folder}. `cnaqanet predict --from` answers with it.")
+
+
+def _open_trained(model: str, profile: str | None) -> "Predictor":
+    """With its first seed. Warns if it is no longer what the workspace would train."""
+    from pipeline.config.parts import as_read
+    from pipeline.identity.code import Code, edited_files
+
     project = open_project(profile)
     folder = project.layout.model(project.catalogue.runs(model)[0].name)
     if not (folder / "model.json").exists():
         raise UserError(
             f"{model} is not trained on {project.profile}; `cnaqanet run {model}` does that"
         )
-    trained = predictor.Predictor(folder)
+    from pipeline.inference.predictor import Predictor  # imports torch, so after the checks
+
+    trained = Predictor(folder)
     if as_read(trained.parameters).deciding() != project.parameters(model).deciding():
         warn(f"{model}'s parameters have changed since it was trained")
-    predictions, truncated = trained.answer_and_flag(questions)
-    if out:
-        write_json(out, predictor.leaderboard(questions, predictions))
-        summary = {"questions": len(questions), "truncated": sum(truncated), "out": str(out)}
-        emit(as_json, summary, [f"Answered {len(questions):,} questions in {out}"])
-        return
-    found = predictor.working(questions[0], predictions[0])
-    found["truncated"] = truncated[0]
-    lines = ["; ".join(predictions[0].answer.spans), f"  head: {found['head']}"]
-    emit(as_json, found, [*lines, *map(_describe_mark, found["marks"])])
+    code_then = trained.model.config.code_files or {}
+    if edited := edited_files(code_then, Code().of_training(trained.parameters.network)):
+        warn(f"{model}'s code has changed since it was trained ({', '.join(edited)})")
+    return trained
 
 
 def _describe_mark(mark: dict[str, Any]) -> str:
@@ -190,4 +230,4 @@ def bench(
     emit(as_json, found, [speed, hardware])
 
 
-COMMANDS = (predict, score, numbers, coverage, bench)
+COMMANDS = (predict, export, score, numbers, coverage, bench)

@@ -1,6 +1,6 @@
 """A trained model that answers questions it has never seen."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ from pipeline.training.answering import predict_all
 from pipeline.training.batches import Batches
 from pipeline.training.hardware import prepare_device
 
+ENCODER_COPY = "encoder"  # in an exported model's folder, which then needs no download
 _QUESTIONS_AT_ONCE = 4_096  # bounds the memory that the encoder's output takes
 
 
@@ -29,9 +30,21 @@ class Predictor:
     """Opens a saved model's folder, and its frozen encoder if it has one."""
 
     def __init__(self, folder: Path) -> None:
+        self.folder = folder
         self.model = load_model(folder, prepare_device())
         self.parameters = self.model.config.parameters
-        self.encoder = FrozenEncoder(self.parameters.encoder) if self.parameters.encoder else None
+        copy = folder / ENCODER_COPY
+        checkpoint = str(copy) if copy.exists() else self.parameters.encoder
+        self.encoder = FrozenEncoder(checkpoint) if checkpoint else None
+
+    def explain(self, texts: Iterable[tuple[str, str]]) -> list[dict[str, Any]]:
+        """For each passage and question, its `working` and whether it was `truncated`.
+
+        Later releases call this on an exported model's copy of the code, so its form is fixed.
+        """
+        questions = [typed_question(passage, question) for passage, question in texts]
+        answered = zip(questions, *self.answer_and_flag(questions), strict=True)
+        return [working(q, prediction) | {"truncated": cut} for q, prediction, cut in answered]
 
     def answer(self, questions: Sequence[Question]) -> list[Prediction]:
         """In the order given. Warns if the model read only the beginning of some text."""

@@ -46,7 +46,7 @@ def follow(checkpoints: Path) -> None:
 
 
 if __name__ == "__main__":
-    # The trainer stops at a checkpoint, and then tells this process.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
+    # A job scheduler sends this to every process of a job, whatever its session. The trainer then
+    # stops at a checkpoint, and tells this process.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     follow(Path(sys.argv[1]))

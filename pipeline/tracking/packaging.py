@@ -3,22 +3,15 @@
 import json
 import platform
 import shutil
-import sys
 import tempfile
-from importlib.metadata import packages_distributions, version
 from pathlib import Path
 from typing import Any
 
-from pipeline.config.parts import parts_of
 from pipeline.core.layout import CODE_ROOT
-from pipeline.core.modules import module_file, package_of
-from pipeline.identity.code import Code
 from pipeline.identity.provenance import Provenance
-from pipeline.identity.source import read_source
+from pipeline.inference.carried_code import copy_code, requirements_of
 
 _ENTRY = Path("pipeline/tracking/served_model.py")
-# Transformers imports these by itself, for the tokenizers of some encoders.
-_IMPORTED_FOR_US = ("google", "sentencepiece", "tokenizers")
 
 
 def holds_run(folder: Path, run_id: str) -> bool:
@@ -31,15 +24,12 @@ def log_model(client: Any, run: Any, folder: Path, made_by: Provenance) -> str:
     """Returns the model's URI. It is code and safetensors, so loading it unpickles nothing."""
     from mlflow.entities import LoggedModelOutput
 
-    parts = (part.module for part in parts_of(made_by.parameters.network))
-    code = Code().files_to_run("pipeline.tracking.served_model", *parts)
     with tempfile.TemporaryDirectory() as scratch:
         package = Path(scratch)
-        for file in code:
-            (package / "code" / file).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(CODE_ROOT / file, package / "code" / file)
+        network = made_by.parameters.network
+        code = copy_code("pipeline.tracking.served_model", network, package / "code")
         shutil.copyfile(CODE_ROOT / _ENTRY, package / _ENTRY.name)
-        _write_environment(package, _requirements(code))
+        _write_environment(package, requirements_of(code))
         name = f"{run.data.params['model']}_{made_by.seed}"
         model = client.create_logged_model(
             run.info.experiment_id, name, run.info.run_id, params=run.data.params
@@ -90,23 +80,6 @@ def _manifest(model: Any) -> Any:
         python_env="python_env.yaml",
     )
     return manifest
-
-
-def _requirements(code: list[Path]) -> list[str]:
-    """The installed distributions that these files import, each at its installed version."""
-    imported = set(_IMPORTED_FOR_US)
-    for file in (file for file in code if file.suffix == ".py"):
-        modules = read_source((CODE_ROOT / file).read_bytes(), package_of(file)).imports
-        imported |= {module.partition(".")[0] for module in modules}
-    providers = packages_distributions()
-    names = {
-        distribution
-        for package in imported - sys.stdlib_module_names
-        if not module_file(package, CODE_ROOT)
-        for distribution in providers.get(package, ())
-    }
-    # A local version, as in 2.13.0+cpu, is not on PyPI.
-    return sorted(f"{name}=={version(name).partition('+')[0]}" for name in names)
 
 
 def _write_environment(package: Path, requirements: list[str]) -> None:

@@ -3,6 +3,7 @@
 import json
 import os
 import socket
+import warnings
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,10 +16,11 @@ from pipeline.tracking.sync import sync_profile
 from pipeline.tracking.synced import published_records
 
 # The UI keeps its place after a `#`, which no server sees, so only the page itself can redirect.
-# Its links drop `workflowType`, and it then falls back on the stored choice.
+# Its links drop `workflowType`, and it then falls back on the stored choice. On a first visit it
+# would also open a chat panel, which pushes the scores out of view.
 _OPENING_SCRIPT = """<script>
-if (!localStorage.getItem("mlflow.workflowType_v1"))
-  localStorage.setItem("mlflow.workflowType_v1", '"machine_learning"');
+localStorage["mlflow.workflowType_v1"] ??= '"machine_learning"';
+localStorage["mlflow.assistant.fab.autoOpenedOnFirstLoad_v1"] ??= "true";
 if (!location.hash) history.replaceState(null, "", %s);
 </script>"""
 
@@ -73,6 +75,7 @@ def _application(uri: str, page: str) -> Any:
         "_MLFLOW_SERVER_ARTIFACT_ROOT": state("artifacts").as_uri(),
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
     }
+    warnings.filterwarnings("ignore", "starlette.middleware.wsgi")  # meant for MLflow's authors
     from mlflow.server import app as pages
     from mlflow.server.fastapi_app import app
 

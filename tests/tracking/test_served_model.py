@@ -1,11 +1,19 @@
 import sys
+from importlib.metadata import version
+from pathlib import Path
 
 import mlflow
 import pandas as pd
 
 from pipeline.inference.predictor import Predictor
+from pipeline.records import Record
+from pipeline.tracking.experiments import runs_experiment, runs_in
 from pipeline.tracking.packaging import log_model
+from pipeline.tracking.store import connect
+from pipeline.tracking.sync import sync_records
 from tests.support import ROOT
+
+RELEASED = ROOT / "tests/released/format-1"
 
 
 def test_a_model_is_loaded_at_start_up_and_flags_long_texts(in_tmp, monkeypatch):
@@ -19,15 +27,21 @@ def test_a_model_is_loaded_at_start_up_and_flags_long_texts(in_tmp, monkeypatch)
     # MLflow would otherwise put its own copy of the code in place of the one under test.
     monkeypatch.setattr("mlflow.utils.model_utils._add_code_to_system_path", lambda path: None)
     monkeypatch.setattr(sys, "path", sys.path.copy())
-    client = mlflow.MlflowClient(f"sqlite:///{in_tmp}/mlflow.db")
-    run = client.create_run("0", run_name="simple_ne-13")
-    try:
-        uri = log_model(client, run, ROOT / "tests/released/format-1/model")
-        assert not loads
-        served = mlflow.pyfunc.load_model(uri)
-        assert len(loads) == 1
-    finally:
-        mlflow.set_tracking_uri(None)
+    record = Record.load(RELEASED / "record")
+    sync_records([record])
+    client = connect()
+    (run,) = runs_in(client, runs_experiment(client, record.summary.profile))
+    uri = log_model(client, run, RELEASED / "model", record.summary)
+    assert not loads
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", client.tracking_uri)
+    served = mlflow.pyfunc.load_model(uri)
+    requirements = Path(mlflow.pyfunc.get_model_dependencies(uri)).read_text().split()
+    assert len(loads) == 1
     asked = pd.DataFrame({"passage": ["7 oars", "oar " * 501], "question": "How many?"})
     assert served.predict(asked)["truncated"].tolist() == [False, True]
     assert len(loads) == 1
+
+    assert served.metadata.get_output_schema().input_dict()["truncated"].type.name == "boolean"
+    for name in ("protobuf", "sentencepiece", "tokenizers", "spacy"):
+        assert f"{name}=={version(name)}" in requirements
+    assert not [line for line in requirements if line.startswith(("google", "dvc", "cnaqanet"))]

@@ -1,0 +1,109 @@
+"""A workspace's results and studies, from Python."""
+
+import json
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from cnaqanet._answers import Location, absolute
+from cnaqanet._process import UserError, call_once, options
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+class Difference(NamedTuple):
+    """In points, with the ends of its 95% interval."""
+
+    delta: float
+    low: float
+    high: float
+
+
+class Comparison(NamedTuple):
+    """One model less another, as `cnaqanet compare --json` gives it."""
+
+    f1: Difference
+    em: Difference
+    seed_noise: str  # measured, borrowed or unknown
+    verdict: str
+    differs: list[str]
+    notes: list[str]
+
+
+class Workspace:
+    """The workspace that holds `folder`. Without a `profile`, params.yaml names it.
+
+    Each call reads the workspace as it is then, with the workspace's own copy of the code.
+    """
+
+    def __init__(self, folder: Location = ".", profile: str | None = None) -> None:
+        self.root = call_once("find", absolute(folder))
+        self.profile = profile
+
+    def __repr__(self) -> str:
+        return f"Workspace({str(self.root)!r}, profile={self.profile!r})"
+
+    def runs(self) -> "DataFrame":
+        """A row for each published run: its model, seed, scores in percent, and parameters."""
+        return self._frame("runs")
+
+    def scores(self, model: str) -> "DataFrame":
+        """A row for each question and seed, with the texts where the data is at hand."""
+        return self._frame("scores", model)
+
+    def table(self, name: str) -> "DataFrame":
+        """A table of the report, by the name of its file, such as `table1` or `table1-errors`."""
+        return self._frame("table", name)
+
+    def compare(
+        self, a: str, b: str, *, slice: str | None = None, on: str | None = None
+    ) -> Comparison:
+        """`b` minus `a`, on the scored questions, on a `slice` of them, or `on` a further set."""
+        given = options(slice=slice, on=on, json=True)
+        found = call_once("json_of", self.root, self._line("compare", given, (a, b)))
+        found |= {metric: Difference(**found[metric]) for metric in ("f1", "em")}
+        return Comparison(*(found[field] for field in Comparison._fields))
+
+    def plan(
+        self,
+        *models: str,
+        study: str | None = None,
+        source: Location | None = None,
+        set: Mapping[str, Any] | None = None,
+        jobs: int = 1,
+        missing: bool = False,
+    ) -> dict[str, Any]:
+        """What `run` would do, why, and in how many seconds, as `cnaqanet plan --json` gives it."""
+        source = source and absolute(source)
+        given = options(study=study, source=source, jobs=jobs, missing=missing, json=True)
+        return call_once("json_of", self.root, self._line("plan", given + _settings(set), models))
+
+    def run(
+        self,
+        *models: str,
+        study: str | None = None,
+        source: Location | None = None,
+        set: Mapping[str, Any] | None = None,
+        jobs: int = 1,
+        missing: bool = False,
+        hours: float | None = None,
+    ) -> None:
+        """Does `cnaqanet run`, which writes the profile, `source` and `set` to params.yaml."""
+        source = source and absolute(source)
+        given = options(study=study, source=source, jobs=jobs, missing=missing, hours=hours)
+        call_once("command", self.root, self._line("run", given + _settings(set), models))
+
+    def _frame(self, name: str, *arguments: str) -> "DataFrame":
+        return call_once("frame", self.root, self.profile, name, *arguments)
+
+    def _line(self, command: str, given: list[str], models: tuple[str, ...]) -> list[str]:
+        """The command's arguments. After `--`, no name is taken for an option."""
+        for model in models:
+            if not isinstance(model, str):
+                raise UserError(f"name each model by a string of its own, not {model!r}")
+        return [command, *options(profile=self.profile), *given, "--", *models]
+
+
+def _settings(values: Mapping[str, Any] | None) -> list[str]:
+    """`--set` reads YAML, of which JSON is a part."""
+    return [f"--set={key}={json.dumps(value)}" for key, value in (values or {}).items()]
