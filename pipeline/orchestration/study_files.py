@@ -72,9 +72,7 @@ def _stages(project: Project, study: StudyModels) -> dict[str, Any]:
         metrics=[f"{_DATA}/metrics/${{key}}.json"],
     )
     stages = {
-        "design": _each(
-            {study.name: {}}, _stage("design", [str(PARAMS), own.path], outs=[checked])
-        ),
+        "design": _each({study.name: {}}, _stage("design", [str(PARAMS)], outs=[checked])),
         "configure": _each(models, configure),
         "train": _each(own_runs, train),
         "evaluate": _each(own_runs, evaluate),
