@@ -3,19 +3,15 @@
 from pipeline.core.layout import home, state
 from pipeline.core.storage import seal, write_json
 from pipeline.data import sources
-from pipeline.data.splits import load_parts
+from pipeline.data.splits import fetch_parts
 from pipeline.data.summary import summarize_parts
 from pipeline.orchestration.steps import Step
 from stages._stage import Stage, launch
 
 
 def main(stage: Stage) -> Step:
-    data = stage.params.active.data
-    path = sources.checked_path(data, home())
-    if path is None and data.generator is None:
-        path = sources.download(sources.DROP, state("downloads"))
     folder = stage.layout.data("corpus")
-    parts = load_parts(data, path)
+    parts = fetch_parts(stage.params.active.data)
     for part, corpus in parts.items():
         corpus.save(folder / part)
         print(f"{part}: {len(corpus.questions):,} questions")

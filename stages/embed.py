@@ -1,7 +1,7 @@
 """Caches a frozen encoder's output for every text."""
 
 from pipeline.core.storage import seal
-from pipeline.data.questions import PARTS, Corpus
+from pipeline.data.questions import Corpus, parts_in
 from pipeline.orchestration.steps import Step
 from stages._stage import Stage, launch
 
@@ -12,7 +12,7 @@ def main(stage: Stage) -> Step:
         from pipeline.embeddings.encoder import FrozenEncoder
 
         encoder = FrozenEncoder(checkpoint)
-        for part in PARTS:
+        for part in parts_in(stage.layout.data("corpus")):
             encoder.write_cache(Corpus.load(stage.layout.data("corpus", part)).texts, folder / part)
     seal(folder)
     return stage.steps.embed(stage.item)

@@ -2,7 +2,7 @@
 
 from pipeline.core.storage import seal, write_json
 from pipeline.data.labels import check_names, count_labels, label
-from pipeline.data.questions import PARTS, Corpus
+from pipeline.data.questions import Corpus, parts_in
 from pipeline.data.tokens import Tokens
 from pipeline.orchestration.steps import Step
 from stages._stage import Stage, launch
@@ -12,7 +12,7 @@ def main(stage: Stage) -> Step:
     settings = stage.params.numbers[stage.one_of("entry of `numbers`:", list(stage.params.numbers))]
     check_names(settings)
     folder, counts = stage.layout.data("labels", stage.item), {}
-    for part in PARTS:
+    for part in parts_in(stage.layout.data("corpus")):
         corpus = Corpus.load(stage.layout.data("corpus", part))
         tokens = Tokens.load(stage.layout.data("tokens", settings.tokens, part))
         examples = label(corpus, tokens, settings)

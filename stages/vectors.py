@@ -3,10 +3,10 @@
 from pipeline.core.layout import home, state
 from pipeline.core.storage import seal
 from pipeline.data import sources
-from pipeline.data.questions import PARTS
+from pipeline.data.questions import parts_in
 from pipeline.data.tokens import Tokens
 from pipeline.embeddings.glove import read_glove
-from pipeline.orchestration.steps import Step
+from pipeline.orchestration.steps import TOKENIZATIONS, Step
 from stages._stage import Stage, launch
 
 
@@ -15,9 +15,8 @@ def main(stage: Stage) -> Step:
     if settings.kind == "glove":
         path = sources.checked_path(settings, home())
         path = path or sources.download(sources.GLOVE, state("downloads"))
-        folders = [
-            stage.layout.data("tokens", n, part) for n in ("split", "kept") for part in PARTS
-        ]
+        ways = [stage.layout.data("tokens", way) for way in TOKENIZATIONS]
+        folders = [way / part for way in ways for part in parts_in(way)]
         vectors = read_glove(path, (word for f in folders for word in Tokens.load(f).words))
     else:
         from pipeline.embeddings.static import static_vectors

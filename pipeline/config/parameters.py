@@ -29,6 +29,11 @@ class Parameters(Recipe):
     numbers: dict[str, Any]
     encoder: str | None
 
+    @property
+    def choosing_part(self) -> str:
+        """The part of the data that is answered after each epoch, and so picks the epoch."""
+        return "aside" if self.data.get("choose_on") == "aside" else "dev"
+
     def deciding(self) -> dict[str, Any]:
         """Every value that can change a result, by its dotted key."""
         values = flatten(self.model_dump(mode="json"))

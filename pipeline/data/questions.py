@@ -13,7 +13,13 @@ import pyarrow.parquet as pq
 
 from pipeline.core.storage import digest
 
-PARTS = ("train", "dev")
+PARTS = ("train", "dev")  # every profile has these
+ASIDE = "aside"  # and one with `choose_on: aside` has this too
+
+
+def parts_in(folder: Path) -> list[str]:
+    """The names of the parts in a data stage's output."""
+    return [part for part in (*PARTS, ASIDE) if (folder / part).is_dir()]
 
 
 class Answer(NamedTuple):

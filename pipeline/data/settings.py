@@ -23,7 +23,16 @@ class GeneratorSettings(Settings):
 class DataSettings(Source):
     split: Literal["official", "by_passage"]
     generator: GeneratorSettings | None = None
-    aside: bool = False
+    aside: bool = False  # score passages set aside from training, in place of the held-out ones
+    choose_on: Literal["scored", "aside"] = "scored"  # the questions that pick the epoch
+
+    @model_validator(mode="after")
+    def _aside_has_one_use(self) -> "DataSettings":
+        if self.aside and self.choose_on == "aside":
+            raise ValueError(
+                "`aside: true` already scores the passages set aside, so leave `choose_on` out"
+            )
+        return self
 
 
 class NumberSettings(Settings):

@@ -5,15 +5,16 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pipeline.core.errors import UserError
-from pipeline.data import files
+from pipeline.core.layout import home, state
+from pipeline.data import files, sources
 from pipeline.data.generator import generate
-from pipeline.data.questions import PARTS, Corpus
+from pipeline.data.questions import ASIDE, PARTS, Corpus
 from pipeline.data.reader import from_passages, read_drop
 from pipeline.data.settings import DataSettings
 
 
 def _hash(passage: str) -> int:
-    """By text and not by id, since DROP has some passages under two ids."""
+    """The number that decides a passage's part. It is of the text, as some have two ids in DROP."""
     return int(hashlib.sha256(passage.encode()).hexdigest(), 16)
 
 
@@ -39,10 +40,23 @@ def split_by_passage(
     return parts
 
 
+def fetch_parts(settings: DataSettings) -> dict[str, Corpus]:
+    """A profile's parts, from its source, its generator or else the official download."""
+    path = sources.checked_path(settings, home())
+    if path is None and settings.generator is None:
+        path = sources.download(sources.DROP, state("downloads"))
+    return load_parts(settings, path)
+
+
 def load_parts(settings: DataSettings, path: Path | None) -> dict[str, Corpus]:
-    """Reads `path`, or without one runs the generator."""
+    """A profile's parts by name, from `path` or, without one, from the generator."""
     parts = _whole_parts(settings, path)
-    return split_by_passage(parts["train"], is_set_aside) if settings.aside else parts
+    if not settings.aside and settings.choose_on == "scored":
+        return parts
+    of_training = split_by_passage(parts["train"], is_set_aside)
+    if settings.aside:
+        return of_training
+    return {"train": of_training["train"], "dev": parts["dev"], ASIDE: of_training["dev"]}
 
 
 def _whole_parts(settings: DataSettings, path: Path | None) -> dict[str, Corpus]:

@@ -11,13 +11,11 @@ import torch
 
 from pipeline.config.catalogue import Model
 from pipeline.config.project import Project
-from pipeline.core.layout import home, state
 from pipeline.core.storage import write_atomically
-from pipeline.data import sources
 from pipeline.data.labels import examples_of
-from pipeline.data.questions import Corpus
+from pipeline.data.questions import PARTS, Corpus
 from pipeline.data.settings import NumberSettings
-from pipeline.data.splits import load_parts
+from pipeline.data.splits import fetch_parts
 from pipeline.data.summary import summarize_parts
 from pipeline.embeddings.cache import PieceCache
 from pipeline.embeddings.encoder import FrozenEncoder
@@ -54,11 +52,7 @@ class _Measurer:
         self._device = hardware.prepare_device()
         self._pieces = cache(self._time_encoder)
         started = time.perf_counter()
-        data = project.active.data
-        path = sources.checked_path(data, home())
-        if path is None and data.generator is None:
-            path = sources.download(sources.DROP, state("downloads"))
-        parts = load_parts(data, path)
+        parts = fetch_parts(project.active.data)
         self._sizes = Sizes.model_validate(summarize_parts(parts))
         self._note(self._steps.download(), time.perf_counter() - started)
         sizes_file = timings.measured_sizes_file(self._steps.download())
@@ -117,11 +111,10 @@ class _Measurer:
         for step, batch in enumerate(batches.load(plan), start=2):
             learner.step(batch, step)
         predict_all(learner.network, scored)
+        every_part = (*PARTS, parameters.choosing_part)
         timing = timings.TrainingTime(
             parameters=parameters,
-            sizes=Sizes.model_validate(
-                summarize_parts({"train": self._sample, "dev": self._sample})
-            ),
+            sizes=Sizes.model_validate(summarize_parts(dict.fromkeys(every_part, self._sample))),
             threads=self._threads,
             share_done=1,
             seconds=time.perf_counter() - started,

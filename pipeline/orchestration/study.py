@@ -38,14 +38,9 @@ def _probe_hardware(recipes: list[Parameters]) -> tuple[str, list[str], int]:
     from pipeline.training import hardware
 
     device = hardware.prepare_device()
-    if not hardware.has_native_bf16(device):
-        automatic = "fp32"
-    elif device.type == "cuda":
-        automatic = "bf16"
-    else:  # a network's width is known only once it is built
-        automatic = f"fp32, or bf16 from a width of {hardware.NARROWEST_FOR_CPU_BF16}"
-    wanted = {each.training.precision for each in recipes}
-    precisions = {automatic if precision == "auto" else precision for precision in wanted}
+    precisions = {
+        hardware.pick_precision(each.training.precision, device, each.network) for each in recipes
+    }
     name = hardware.describe(device, "")["hardware"]["device"]
     return name, sorted(precisions), torch.cuda.device_count()
 

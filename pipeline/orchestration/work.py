@@ -45,9 +45,10 @@ def of_scoring(parameters: Parameters, sizes: Sizes) -> float:
 
 
 def of_training(parameters: Parameters, sizes: Sizes) -> float:
-    """All epochs, each with its scoring."""
+    """All epochs, each with the answering of the questions that pick the epoch."""
     learning = parameters.training.share * _of_part(parameters, sizes, "train")
-    return parameters.training.epochs * (learning + of_scoring(parameters, sizes))
+    choosing = _ANSWERING * _of_part(parameters, sizes, parameters.choosing_part)
+    return parameters.training.epochs * (learning + choosing)
 
 
 def of_typical_question(parameters: Parameters, sizes: Sizes) -> float:

@@ -5,15 +5,14 @@ import platform
 from importlib.metadata import version
 from typing import Any
 
-import numpy as np
 import torch
-from torch import nn
 
 from pipeline.core.devices import gpu_problem, pick_device
 from pipeline.core.errors import UserError
+from pipeline.model.settings import NetworkSettings
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
-NARROWEST_FOR_CPU_BF16 = 256  # measured in docs/performance.md
+_NARROWEST_FOR_CPU_BF16 = 256  # measured in docs/performance.md
 
 
 def prepare_device() -> torch.device:
@@ -42,7 +41,7 @@ def require_gpu() -> torch.device:
     return prepare_device()
 
 
-def pick_precision(wanted: str, device: torch.device, network: nn.Module) -> str:
+def pick_precision(wanted: str, device: torch.device, network: NetworkSettings) -> str:
     """Settles `auto` by a rule and not by timing, so that a machine always gives the same answer.
 
     Emulated bf16 is many times slower than fp32. Native bf16 speeds up a CPU's matrix products,
@@ -50,22 +49,14 @@ def pick_precision(wanted: str, device: torch.device, network: nn.Module) -> str
     """
     if wanted != "auto":
         return wanted
-    is_wide_enough = device.type == "cuda" or _width(network) >= NARROWEST_FOR_CPU_BF16
-    return "bf16" if has_native_bf16(device) and is_wide_enough else "fp32"
-
-
-def has_native_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    features = torch.cpu.get_capabilities()
-    return bool(features.get("avx512_bf16") or features.get("amx_bf16"))
-
-
-def _width(network: nn.Module) -> int:
-    """The narrow side of the linear layer that a typical weight lies in."""
-    matrices = [layer.weight for layer in network.modules() if isinstance(layer, nn.Linear)]
-    sides, sizes = [min(m.shape) for m in matrices], [m.numel() for m in matrices]
-    return int(np.quantile(sides, 0.5, weights=sizes, method="inverted_cdf"))
+        pays = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        features = torch.cpu.get_capabilities()
+        native = bool(features.get("avx512_bf16") or features.get("amx_bf16"))
+        is_wide = bool(network.pretrained) or network.hidden >= _NARROWEST_FOR_CPU_BF16
+        pays = native and is_wide
+    return "bf16" if pays else "fp32"
 
 
 def describe(device: torch.device, precision: str) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import torch
 from filelock import FileLock
@@ -9,6 +10,7 @@ from filelock import FileLock
 from pipeline.config.parameters import Recipe
 from pipeline.core.errors import UserError
 from pipeline.core.layout import run_name
+from pipeline.core.processes import cores
 from pipeline.data.examples import Examples
 from pipeline.embeddings.cache import PieceCache
 from pipeline.embeddings.vectors import WordVectors
@@ -43,7 +45,7 @@ def start_learning(
     batches = Batches(question_set, network.to(device), limits)
     if not len(batches.derivable):
         raise UserError("no training question has a label within this model's limits")
-    precision = hardware.pick_precision(recipe.training.precision, device, network)
+    precision = hardware.pick_precision(recipe.training.precision, device, recipe.network)
     steps = recipe.training.epochs * math.ceil(len(batches.derivable) / recipe.training.batch_size)
     return Learner(network, recipe.training, seed, precision, steps), batches
 
@@ -60,7 +62,12 @@ def train(config: RunConfig, seed: int, observe: Observer) -> Checkpoint:
             _train_from(latest, config, seed, checkpoints, device, observe)
             latest = checkpoints.latest()
     assert latest
+    latest.state["about"]["finished"] = _now()
     return latest
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 def _train_from(
@@ -71,17 +78,21 @@ def _train_from(
     device: torch.device,
     observe: Observer,
 ) -> None:
+    if start:  # sums round differently with another number of threads
+        threads = start.state["about"]["hardware"]["threads"]
+        torch.set_num_threads(min(threads, max(cores(), torch.get_num_threads())))
     vectors = WordVectors.load(config.path_of("vectors"))
     question_set = load_question_set(config, "train", vectors)
     learner, batches = start_learning(config.parameters, question_set, seed, device)
-    dev_limits = config.parameters.limits.of("dev")
-    dev = Batches(load_question_set(config, "dev", vectors), learner.network, dev_limits)
+    choosing_set = load_question_set(config, config.parameters.choosing_part, vectors)
+    choosing = Batches(choosing_set, learner.network, config.parameters.limits.of("dev"))
     about = hardware.describe(device, learner.precision) | {
         "facts": learner.network.data_shape,
         "trainable_parameters": sum(weight.numel() for weight in learner.weights),
         "training_questions": len(batches.derivable),
+        "started": start.state["about"].get("started") if start else _now(),
     }
     loop = Loop(learner, checkpoints, run_name(config.model, seed), about)
     if start:
         loop.resume(start)
-    loop.run(batches, dev, observe)
+    loop.run(batches, choosing, observe)

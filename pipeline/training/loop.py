@@ -69,14 +69,17 @@ class Loop:
         self.state = replace(State(**checkpoint.state), about=self.state.about)
         self.state.resumed_from_steps.append(self.state.step)
 
-    def run(self, train: Batches, dev: Batches, observe: Observer) -> None:
-        """Trains to the end, or raises KeyboardInterrupt once the observer has stopped it."""
+    def run(self, train: Batches, choosing: Batches, observe: Observer) -> None:
+        """Trains to the end, and keeps the weights of the epoch that does best on `choosing`.
+
+        Raises KeyboardInterrupt once the observer has stopped it.
+        """
         settings, state = self.learner.settings, self.state
         observe(state)
         while not state.finished:
             epoch = len(state.history) + 1
             self._train_epoch(train, epoch, observe)
-            self._close_epoch(dev, epoch)
+            self._close_epoch(choosing, epoch)
             out_of_patience = epoch - state.best_epoch >= settings.patience
             state.finished = epoch == settings.epochs or out_of_patience
             self._save()
@@ -103,12 +106,12 @@ class Loop:
             elif state.step % _STEPS_BETWEEN_CHECKS == 0:
                 self._check_finite()
 
-    def _close_epoch(self, dev: Batches, epoch: int) -> None:
+    def _close_epoch(self, choosing: Batches, epoch: int) -> None:
         self._check_finite()
         state, network = self.state, self.learner.network
         with self.learner.averaged():
-            answers = [prediction.answer.spans for prediction in predict_all(network, dev)]
-            scores = score_all([example.question for example in dev.examples], answers)
+            answers = [prediction.answer.spans for prediction in predict_all(network, choosing)]
+            scores = score_all([example.question for example in choosing.examples], answers)
             em, f1 = (100 * scores.mean(axis=0)).tolist()
             if f1 > max((row["f1"] for row in state.history), default=-1):
                 state.best_epoch = epoch

@@ -2,6 +2,7 @@ import pytest
 import torch
 
 from pipeline.core.errors import UserError
+from pipeline.model.settings import NetworkSettings
 from pipeline.training import hardware
 from tests.support import generated, learning
 
@@ -16,13 +17,12 @@ def test_a_cpu_takes_bf16_only_natively_and_for_a_wide_network(monkeypatch, nati
     learner, _ = learning(generated(2), network={"hidden": hidden}, training={"precision": "auto"})
     assert learner.precision == picked
     for forced in ("fp32", "bf16"):
-        assert hardware.pick_precision(forced, CPU, learner.network) == forced
+        assert hardware.pick_precision(forced, CPU, learner.network.settings) == forced
 
 
-def test_a_wide_encoder_outweighs_many_narrow_heads(monkeypatch):
+def test_a_pretrained_encoder_counts_as_wide(monkeypatch):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"amx_bf16": True})
-    heads = [torch.nn.Linear(128, 128) for _ in range(9)]
-    network = torch.nn.Sequential(torch.nn.Linear(384, 1536), *heads)
+    network = NetworkSettings(body="finetuned", pretrained="any", hidden=16)
     assert hardware.pick_precision("auto", CPU, network) == "bf16"
 
 
