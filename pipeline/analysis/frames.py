@@ -5,10 +5,8 @@ The installed release calls these in a workspace's copy, so their names and argu
 
 import pandas as pd
 
-from pipeline.analysis.outputs import study_reports, study_tables
 from pipeline.analysis.render.table_text import plain_columns
 from pipeline.analysis.results import PublishedResults, Result
-from pipeline.analysis.tables.claims import claims_table
 from pipeline.analysis.tables.table import Table
 from pipeline.config.project import Project
 from pipeline.core.errors import unknown
@@ -45,6 +43,9 @@ def _questions(project: Project, record: Record) -> pd.DataFrame:
 
 def table(project: Project, name: str) -> pd.DataFrame:
     """A table of the report, by the name of its file. Its figures are not rounded."""
+    from pipeline.analysis.outputs import study_reports, study_tables  # slow to import
+    from pipeline.analysis.tables.claims import claims_table
+
     published = PublishedResults(project)
     if name == "claims":
         listed = published.of_models(project.listed_models)

@@ -1,38 +1,16 @@
-"""The pages and MLflow's comparison, in real Chromium."""
+"""The pages and MLflow's UI, in real Chromium."""
 
 import json
-import os
 import shutil
 from pathlib import Path
 
-import pytest
-from selenium import webdriver
 from selenium.webdriver.common.by import By
 
+from tests.browser import browser, text_of  # noqa: F401
 from tests.support import free_port, wait_for
 
 
-@pytest.fixture
-def browser():
-    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (chromium and driver):
-        pytest.skip("chromium and chromedriver are not on PATH")
-    options = webdriver.ChromeOptions()
-    options.binary_location = chromium
-    flags = ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync"]
-    flags += ["disable-background-networking", "disable-component-update", "window-size=1400,1200"]
-    flags += ["host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-    for flag in flags + ["no-sandbox"] * (os.geteuid() == 0):
-        options.add_argument(f"--{flag}")
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
-        yield chrome
-
-
-def text_of(browser):
-    return browser.find_element(By.TAG_NAME, "body").text
-
-
-def test_the_report_and_the_examples_page(workspace, browser, tmp_path):
+def test_the_report_and_the_examples_page(workspace, browser, tmp_path):  # noqa: F811
     title = "<img src=x onerror=alert(1)>"
     workspace.run("cnaqanet", "report")
     with workspace.editing() as params:
@@ -55,21 +33,33 @@ def test_the_report_and_the_examples_page(workspace, browser, tmp_path):
     assert workspace.run("git", "check-ignore", found["examples"])
 
 
-def test_ui_fills_mlflow_from_records_alone_and_compares(workspace, browser):
-    shutil.rmtree(workspace.root / "data")
-    for _ in range(2):
-        port = free_port()
-        url = f"http://127.0.0.1:{port}"
-        with workspace.serving(f"{url}/health", "cnaqanet", "ui", "--port", port) as server:
-            _, runs = workspace.mlflow_runs()
-            ids = {run.info.run_name: run.info.run_id for run in runs}
-            assert len(runs) == len(ids) == 3
-            browser.get(workspace.output(server).partition("Open ")[2].split()[0])
-            wait_for(lambda: "simple_ne_bert-13" in text_of(browser), "the list of runs")
-            pair = json.dumps([ids["simple_baseline-13"], ids["simple_ne_bert-13"]])
-            experiments = json.dumps([runs[0].info.experiment_id])
-            browser.get(f"{url}/#/compare-runs?runs={pair}&experiments={experiments}")
-            for word in ("simple_baseline-13", "numbers.extractor", "kept", "arithmetic.f1"):
-                wait_for(
-                    lambda word=word: word in text_of(browser), f"{word} in the comparison", 30
-                )
+def test_ui_leads_from_the_runs_to_a_study_and_a_comparison(workspace, browser):  # noqa: F811
+    def wait_to_read(*texts):
+        wait_for(lambda: all(text in text_of(browser) for text in texts), texts, 60)
+
+    shutil.rmtree(workspace.root / "data")  # the records are enough
+    with workspace.editing() as params:
+        params["studies"]["table1"]["models"].remove("naqanet")
+    workspace.run("cnaqanet", "report")
+    port = free_port()
+    url = f"http://127.0.0.1:{port}"
+    with workspace.serving(f"{url}/health", "cnaqanet", "ui", "--port", port) as server:
+        assert "Warning" not in workspace.output(server)
+        browser.get(url)
+        f1 = str(workspace.metrics("naqanet-13")["f1"])[:4]
+        wait_to_read("3 matching runs", "Simple Baseline + Modified NE + BERT", f1)
+        assert "Ask questions about your experiments" not in text_of(browser)
+
+        browser.get(browser.find_element(By.LINK_TEXT, "table1").get_attribute("href"))
+        wait_to_read("This study's runs", "Full F1")
+        assert browser.find_elements(By.XPATH, "//table//th[text()='Full F1']")
+        browser.get(browser.find_element(By.LINK_TEXT, "This study's runs").get_attribute("href"))
+        _, runs = workspace.mlflow_runs()
+        by_name = {run.info.run_name: run for run in runs}
+        difference = by_name["simple_ne_bert-13"].data.tags["cnaqanet.f1_difference.table1"]
+        wait_to_read("2 matching runs", difference)
+
+        pair = [by_name[name].info.run_id for name in ("simple_baseline-13", "simple_ne_bert-13")]
+        experiments = json.dumps([runs[0].info.experiment_id])
+        browser.get(f"{url}/#/compare-runs?runs={json.dumps(pair)}&experiments={experiments}")
+        wait_to_read("simple_baseline-13", "numbers.extractor", "kept", "arithmetic.f1")

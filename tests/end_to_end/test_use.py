@@ -1,19 +1,18 @@
-"""Predicting, serving, comparing, and a workspace made from a wheel."""
+"""Predicting, comparing, the notebook, and a workspace made from a wheel."""
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 
 import pytest
 
+import cnaqanet
 from pipeline.data.generator import generate
 from pipeline.data.settings import GeneratorSettings
-from tests.support import ROOT, free_port, write
-from tests.workspace import Workspace, fetch, trained
-
-PASSAGE = "Zyxwell 🦦 sailed with ninety-one ships, and storms sank thirty of them."
-QUESTION = "How many ships were left after the storms?"
+from tests.support import ROOT, write
+from tests.workspace import Workspace, trained
 
 
 def test_predict_gives_the_answers_that_evaluate_gave(finished, tmp_path):
@@ -29,26 +28,27 @@ def test_predict_gives_the_answers_that_evaluate_gave(finished, tmp_path):
     assert {name: predicted[name] for name in evaluated} == evaluated
 
 
-def test_the_logged_model_serves_what_predict_answers(finished, tmp_path):
-    asked = ("--passage", PASSAGE, "--question", QUESTION)
-    expected = finished.json("cnaqanet", "predict", "--model", "naqanet", *asked)
-    texts = {"passage": PASSAGE, "question": QUESTION}
-    assert all(texts[m["in"]][m["start"] : m["end"]] == m["text"] for m in expected["marks"])
+def test_the_example_notebook_runs_and_exports_the_encoder_too(workspace, tmp_path):
+    cells = json.loads((ROOT / "examples/study.ipynb").read_text())["cells"]
+    code = [cell for cell in cells if cell["cell_type"] == "code"]
+    assert not any(cell["outputs"] for cell in code)
+    script = tmp_path / "notebook.py"
+    kept = f"scores.to_json({str(tmp_path / 'scores.json')!r}, orient='records')"
+    script.write_text("\n".join([*("".join(cell["source"]) for cell in code), kept]))
+    (temporary := tmp_path / "temporary").mkdir()
+    output = workspace.run("python", script, TMPDIR=str(temporary))
+    assert not trained(output) and re.search(r"F1 [+-]\d+\.\d\d \[", output)
 
-    client, runs = finished.mlflow_runs()
-    (run,) = [run for run in runs if run.info.run_name == "naqanet-13"]
-    assert not list((finished.root / ".state/artifacts").rglob("*.pkl"))
-    elsewhere, port = Workspace(tmp_path / "elsewhere"), free_port()
-    elsewhere.root.mkdir()
-    url, uri = f"http://127.0.0.1:{port}", run.data.tags["cnaqanet.model_uri"]
-    command = ("mlflow", "models", "serve", "-m", uri, "--port", port, "--env-manager", "local")
-    with elsewhere.serving(f"{url}/ping", *command, MLFLOW_TRACKING_URI=client.tracking_uri):
-        (served,) = json.loads(fetch(f"{url}/invocations", {"dataframe_records": [texts]}))[
-            "predictions"
-        ]
-        with pytest.raises(OSError, match="400"):
-            fetch(f"{url}/invocations", {"dataframe_records": [{"passage": PASSAGE}]})
-    assert served | {"marks": json.loads(served["marks"])} == expected
+    (exported,) = temporary.glob("*/export.json")
+    rows = json.loads((tmp_path / "scores.json").read_text())
+    (tmp_path / "no downloads").mkdir()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HF_HUB_CACHE", str(tmp_path / "no downloads"))
+        patch.setenv("HF_HUB_OFFLINE", "1")
+        model = cnaqanet.load_model(exported.parent)
+    answers = model.answer_all((row["passage"], row["question"]) for row in rows)
+    assert [found["answer"] for found in answers] == [row["answer"] for row in rows]
+    assert len({found["answer"] for found in answers}) > 5
 
 
 def test_compare(finished):
@@ -94,12 +94,29 @@ def test_the_manuals_head_trains_and_predicts_in_a_workspace_from_a_wheel(tmp_pa
         }
         for n in range(300)
     }
-    output = study.run(
-        program, "run", "mine", "--source", write(tmp_path / "gates.json", data), **wheel
+    # From Python, in a folder that has no workspace and an unrelated module named `pipeline`.
+    (outside.root / "pipeline.py").write_text("raise SystemExit('the wrong pipeline')")
+    write(outside.root / "gates.json", data)
+    training = (
+        "import cnaqanet; study = cnaqanet.Workspace('my study');"
+        "study.run('mine', source='gates.json');"
+        "print(cnaqanet.__file__, study.plan('mine')['runs'][0]['state'], study.runs().f1.item())"
     )
+    output = outside.run("python", "-c", training, **wheel)
     assert trained(output) == {"mine-13"} and study.metrics("mine-13")["f1"] > 95
+    assert output.endswith(
+        f"{installed}/cnaqanet/__init__.py done {study.metrics('mine-13')['f1']}\n"
+    )
     below = Workspace(study.root / "reports")
     asked = ("--passage", "Gate 999 is open.", "--question", "Can we pass?")
-    assert (
-        below.run(program, "predict", "--model", "mine", *asked, **wheel) == "yes\n  head: yes_no\n"
+    yes = "yes\n  head: yes_no\n"
+    assert below.run(program, "predict", "--model", "mine", *asked, **wheel) == yes
+
+    below.run(program, "export", "--model", "mine", "../../my model", **wheel)
+    shutil.rmtree(study.root)
+    assert outside.run(program, "predict", "--from", "my model", *asked, **wheel) == yes
+    answering = (
+        "import cnaqanet; model = cnaqanet.load_model('my model');"
+        "print(model.answer('Gate 998 is shut.', 'Can we pass?')['answer'])"
     )
+    assert outside.run("python", "-c", answering, **wheel) == "no\n"

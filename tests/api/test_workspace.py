@@ -1,0 +1,110 @@
+"""`cnaqanet.Workspace` on made-up records. tests/end_to_end/test_use.py trains through it."""
+
+import os
+import re
+import sys
+from contextlib import chdir
+
+import pandas as pd
+import pytest
+from ruamel.yaml import YAML
+
+import cnaqanet
+from pipeline.analysis.pair import compare_models
+from pipeline.config.project import Project
+from pipeline.orchestration.workspace import copy_release
+from tests.records import fake_record, first
+from tests.support import ROOT, params
+
+RIGHT = {("simple_baseline", 13): 3, ("simple_ne", 13): 5, ("simple_ne", 14): 6}
+
+
+@pytest.fixture(scope="module")
+def project():
+    return Project.of(params() | {"seeds": [13, 14]})
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory, project):
+    """It has a head of its own, which the installed code does not know."""
+    folder = tmp_path_factory.mktemp("my study")
+    copy_release(folder)
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/adding-a-head.md").read_text(), re.S)
+    (folder / "pipeline/heads/yes_no.py").write_text(code)
+    values = params() | {"seeds": [13, 14]}
+    network = {"heads": {"add": ["yes_no"]}, "options": {"yes_no": {"width": 32}}}
+    values["models"]["mine"] = {"numbers": "paper", "encoder": "none", "network": network}
+    yaml = YAML(typ="safe")
+    yaml.sort_base_mapping_type_on_output = False
+    yaml.dump(values, folder / "params.yaml")
+    with chdir(folder):
+        for (model, seed), right in RIGHT.items():
+            fake_record(project, model, first(right), seed)
+    return cnaqanet.Workspace(folder / "reports")
+
+
+def test_two_workspaces_are_read_and_the_caller_is_left_as_it_was(study):
+    before = os.getcwd(), dict(os.environ), list(sys.path)  # noqa: PTH109
+    ours, published = study.runs(), cnaqanet.Workspace(ROOT, profile="small").runs()
+    assert (os.getcwd(), dict(os.environ), sys.path) == before  # noqa: PTH109
+    assert ours.set_index(["model", "seed"])["em"].to_dict() == {
+        run: pytest.approx(10 * right) for run, right in RIGHT.items()
+    }
+    assert ours["numbers.extractor"].tolist() == ["naqanet", "paper", "paper"]
+    assert "best" in set(published["model"])
+
+
+def test_scores_without_the_data_have_a_row_for_each_question_and_seed(study):
+    scores = study.scores("simple_ne")
+    assert scores.groupby("seed")["em"].agg(["size", "mean"]).to_numpy().tolist() == [
+        [200, 0.5],
+        [200, 0.6],
+    ]
+    assert "question" not in scores
+
+
+def test_a_table_holds_numbers(study):
+    table = study.table("table1").set_index("Model")
+    assert table["Full EM"].tolist() == pytest.approx([30, 55])
+    assert all(map(pd.api.types.is_numeric_dtype, table.dtypes))
+    assert any("Not run" in note for note in table.attrs["notes"])
+
+
+def test_compare_gives_what_the_command_does(study, project):
+    found = study.compare("simple_baseline", "simple_ne", slice="arithmetic")
+    with chdir(study.root):
+        expected = compare_models(project, "simple_baseline", "simple_ne", "arithmetic")
+    assert (found.f1.delta, found.f1.low, found.f1.high) == tuple(expected.f1)
+    assert found.seed_noise == "borrowed"
+
+
+def test_plan_knows_the_workspaces_own_head_and_changes_nothing(study):
+    before = (study.root / "params.yaml").read_bytes()
+    planned = study.plan("mine", set={"seeds": [7], "defaults.training.l2": 1e-07})
+    assert [(run["model"], run["seed"], run["state"]) for run in planned["runs"]] == [
+        ("mine", 7, "new")
+    ]
+    assert (study.root / "params.yaml").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda study: study.scores("mine"), "^mine has no record"),
+        (lambda study: study.table("tabel1"), "Did you mean 'table1'"),
+        (lambda study: study.run("--jobs"), "unknown model '--jobs'"),
+        (lambda study: study.run(["mine"]), "a string of its own"),
+        (lambda study: cnaqanet.Workspace(study.root, "smal").runs(), "Did you mean 'small'"),
+        (lambda study: cnaqanet.Workspace(study.root / "missing"), "not a workspace"),
+    ],
+)
+def test_a_mistake_is_a_user_error(study, call, message):
+    with pytest.raises(cnaqanet.UserError, match=message):
+        call(study)
+
+
+def test_a_workspace_of_the_first_release_is_told_to_upgrade(tmp_path):
+    copy_release(tmp_path)
+    (tmp_path / "pipeline/analysis/frames.py").unlink()
+    with pytest.raises(cnaqanet.UserError, match="cnaqanet upgrade"):
+        cnaqanet.Workspace(tmp_path)
