@@ -228,6 +228,14 @@ studies:
       counting: {title: Without the count head, network: {heads: {drop: [count]}}}
       passages: {title: With half the passages, training: {share: 0.5}}
 
+# Parts of the scored questions, which the report scores apart.
+slices:
+  percent_not:
+    question: '(?i)^(?=.*(percent|%))(?=.*(\bnot\b|n''t))'
+  other_questions: {not: percent_not}
+  familiar_passages: {training_overlap: 0.2}
+  new_passages: {not: familiar_passages}
+
 # Scores on a hidden test set that someone else holds, as `<run_id>: {em: ..., f1: ...}`.
 leaderboard: {}
 

@@ -1,13 +1,15 @@
 """What a reader should know before they trust some results, in sentences."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from pipeline.analysis import drop_parts
-from pipeline.analysis.results import Result
+from pipeline.analysis.results import Result, Slice
 from pipeline.analysis.stats.bootstrap import FEWEST_PASSAGES
 from pipeline.analysis.stats.comparison import Estimator
 from pipeline.records import Record
 from pipeline.records.agreement import confounds
+from pipeline.scoring.summary import SLICES
 
 PASSAGES_ONLY = (
     "An interval covers passages only and leaves out training noise, because there is one seed "
@@ -69,6 +71,13 @@ def notices(results: Iterable[Result]) -> list[str]:
     return data_notices(each_once) + _stale_notices(each_once)
 
 
+def _under_their_runs_names(result: Result) -> list[Record]:
+    """A note names a record by its folder, and on a further set that has the set's name."""
+    if not result.on:
+        return result.records
+    return [replace(record, folder=record.folder.parents[1]) for record in result.records]
+
+
 def caveats(results: Sequence[Result]) -> list[str]:
     """The ways in which these records are out of date, or differ beside their parameters."""
     left_out = [
@@ -76,7 +85,9 @@ def caveats(results: Sequence[Result]) -> list[str]:
         for result in results
         for run, reason in result.left_out.items()
     ]
-    records = [record for result in results for record in result.records]
+    if unscored := [run for result in results for run in result.unscored]:
+        left_out.append(f"Left out, with no record on this set: {some(unscored, most=12)}.")
+    records = [record for result in results for record in _under_their_runs_names(result)]
     return _stale_notices(results) + left_out + confounds(records)
 
 
@@ -86,7 +97,8 @@ def _was_best_at_the_end(record: Record) -> bool:
 
 def epoch_notes(results: Sequence[Result]) -> list[str]:
     """How each run's epoch was picked, and whether it was still improving."""
-    trained = [record for result in results for record in result.records if len(record.history)]
+    records = (record for result in results if not result.on for record in result.records)
+    trained = [record for record in records if len(record.history)]
     notes = []
     if any(r.summary.parameters.data.get("choose_on") != "aside" for r in trained):
         notes.append("Epochs were picked on the scored questions, which flatters scores a little.")
@@ -96,7 +108,9 @@ def epoch_notes(results: Sequence[Result]) -> list[str]:
     return notes
 
 
-def interval_notes(results: Sequence[Result], estimator: Estimator) -> list[str]:
+def interval_notes(
+    results: Sequence[Result], estimator: Estimator, parts: Sequence[str | Slice] = SLICES
+) -> list[str]:
     """Where the intervals of these models' differences rest on less than their own seeds."""
     single = [result for result in results if len(result.records) == 1]
     borrowers = [result for result in single if estimator.lenders_to(result)]
@@ -109,7 +123,8 @@ def interval_notes(results: Sequence[Result], estimator: Estimator) -> list[str]
         )
     if len(borrowers) < len(single):
         notes.append(PASSAGES_ONLY)
-    sizes = (len(summed.sizes) for result in results for summed in result.by_passage.values())
+    sums = (result.by_passage("f1", part) for result in results for part in parts)
+    sizes = (len(summed.sizes) for summed in sums if summed)
     if min(sizes, default=FEWEST_PASSAGES) < FEWEST_PASSAGES:
         notes.append(f"On under {FEWEST_PASSAGES} passages, an interval is the whole scale.")
     return notes

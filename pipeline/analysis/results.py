@@ -1,8 +1,9 @@
 """A model's published records, over its seeds. Every score here comes from the records' rows."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +11,13 @@ import pandas as pd
 
 from pipeline.config.project import Project
 from pipeline.core.errors import UserError
+from pipeline.core.layout import record_on
 from pipeline.identity.provenance import Provenance
 from pipeline.records import Record, Summary
 from pipeline.records.agreement import why_unpaired
 from pipeline.records.record import QUESTION_COLUMNS
 from pipeline.records.summary import TestScores
-from pipeline.scoring.summary import SLICES, in_slice
+from pipeline.scoring.summary import in_slice
 
 METRICS = ("em", "f1")
 
@@ -28,6 +30,14 @@ class ByPassage(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
+class Slice:
+    """Some of the questions. It serves for every result that has the same rows."""
+
+    name: str
+    rows: np.ndarray  # [questions]: true for those that are in it
+
+
+@dataclass(frozen=True, eq=False)
 class Result:
     model: str
     title: str
@@ -35,6 +45,8 @@ class Result:
     left_out: dict[str, str]  # the runs that are of others, each with the reason
     stale_in: list[str]  # the parameters that have changed since
     tests: list[TestScores]
+    on: str | None = None  # the set of `evaluate_on` that the records are of, if any
+    unscored: list[str] = field(default_factory=list)  # finished runs with no record on that set
 
     @cached_property
     def representative(self) -> Record:
@@ -66,29 +78,41 @@ class Result:
         return np.stack([100 * record.scores[metric].to_numpy() for record in self.records])
 
     @cached_property
-    def by_passage(self) -> dict[tuple[str, str], ByPassage]:
-        """By metric and slice. A slice without questions is left out."""
-        kinds, passages = self.questions["type"].tolist(), self.questions["passage"]
-        passage_of = pd.factorize(passages, sort=True)[0]
-        scores = {metric: self.scores(metric) for metric in METRICS}
+    def _passage_numbers(self) -> np.ndarray:
+        return pd.factorize(self.questions["passage"], sort=True)[0]
+
+    @cached_property
+    def _sums(self) -> dict[str | Slice, dict[str, ByPassage]]:
+        return {}
+
+    def _sum_by_passage(self, part: str | Slice) -> dict[str, ByPassage]:
+        kinds = self.questions["type"]
+        rows = part.rows if isinstance(part, Slice) else in_slice(kinds.tolist(), part)
+        if not rows.any():
+            return {}
+        passages = self._passage_numbers[rows]
+        _, places, sizes = np.unique(passages, return_inverse=True, return_counts=True)
         summed = {}
-        for name in SLICES:
-            rows = in_slice(kinds, name)
-            _, places, sizes = np.unique(passage_of[rows], return_inverse=True, return_counts=True)
-            for metric in METRICS if rows.any() else ():
-                totals = np.stack([np.bincount(places, seed[rows]) for seed in scores[metric]])
-                summed[metric, name] = ByPassage(totals, sizes)
+        for metric in METRICS:
+            totals = [np.bincount(places, seed[rows]) for seed in self.scores(metric)]
+            summed[metric] = ByPassage(np.stack(totals), sizes)
         return summed
 
-    def seed_means(self, metric: str, slice_name: str = "full") -> np.ndarray:
+    def by_passage(self, metric: str, part: str | Slice = "full") -> ByPassage | None:
+        """On a slice, or one of the paper's by its name. None if it has no questions."""
+        if part not in self._sums:
+            self._sums[part] = self._sum_by_passage(part)
+        return self._sums[part].get(metric)
+
+    def seed_means(self, metric: str, part: str | Slice = "full") -> np.ndarray:
         """Each seed's score. Empty where the slice has no questions, or the test set no scores."""
-        if slice_name == "test":
+        if part == "test":
             return np.array([getattr(test, metric) for test in self.tests])
-        summed = self.by_passage.get((metric, slice_name))
+        summed = self.by_passage(metric, part)
         return summed.totals.sum(axis=1) / summed.sizes.sum() if summed else np.array([])
 
-    def mean(self, metric: str, slice_name: str = "full") -> float | None:
-        means = self.seed_means(metric, slice_name)
+    def mean(self, metric: str, part: str | Slice = "full") -> float | None:
+        means = self.seed_means(metric, part)
         return float(means.mean()) if means.size else None
 
     @cached_property
@@ -106,6 +130,10 @@ class Result:
             "Right head, wrong answer": wrong & fitting,
         }
         return {name: 100 * float(share.mean()) for name, share in shares.items()}
+
+
+def _is_record(folder: Path) -> bool:
+    return (folder / "metrics.json").exists()
 
 
 def _knows_its_answers(record: Record) -> bool:
@@ -127,17 +155,29 @@ def _agreeing(records: list[Record]) -> list[Record]:
 
 
 class PublishedResults:
-    """A profile's results. Each record is read once, however many studies use it."""
+    """A profile's results, on its scored questions or `on` one of its further sets.
 
-    def __init__(self, project: Project) -> None:
-        self._project = project
+    Each record is read once, however many studies use it.
+    """
+
+    def __init__(self, project: Project, on: str | None = None) -> None:
+        if on is not None:
+            project.check_set(on)
+        self._project, self.on = project, on
         self._record = cache(Record.load)
         self._result = cache(self._combine)
 
-    def _finished_runs(self, model: str, seeds: Iterable[int] | None = None) -> tuple[str, ...]:
+    def finished_runs(self, model: str, seeds: Iterable[int] | None = None) -> tuple[str, ...]:
+        """The names of those that have a record, though perhaps none on the set."""
         names = (run.name for run in self._project.catalogue.runs(model, seeds))
-        folder_of = self._project.layout.published
-        return tuple(name for name in names if (folder_of(name) / "metrics.json").exists())
+        return tuple(name for name in names if _is_record(self._project.layout.published(name)))
+
+    def _folder(self, run: str) -> Path:
+        folder = self._project.layout.published(run)
+        return record_on(folder, self.on) if self.on else folder
+
+    def _scored(self, runs: Iterable[str]) -> list[str]:
+        return [run for run in runs if _is_record(self._folder(run))]
 
     def _test_scores(self, summary: Summary) -> TestScores | None:
         entered = self._project.leaderboard.get(summary.run_id)
@@ -145,7 +185,7 @@ class PublishedResults:
 
     def _combine(self, model: str, runs: tuple[str, ...]) -> Result:
         entry = self._project.catalogue.model(model)
-        found = {run: self._record(self._project.layout.published(run)) for run in runs}
+        found = {run: self._record(self._folder(run)) for run in self._scored(runs)}
         records = _agreeing(list(found.values()))
         standard = max(records, key=_knows_its_answers)
         reasons = {run: why_unpaired(standard, record) for run, record in found.items()}
@@ -158,13 +198,15 @@ class PublishedResults:
             records=records,
             left_out={run: reason for run, reason in reasons.items() if reason},
             stale_in=sorted({key for change in changes for key in change.parameters}),
-            tests=[test for test in tests if test],
+            tests=[] if self.on else [test for test in tests if test],
+            on=self.on,
+            unscored=[run for run in runs if run not in found],
         )
 
     def of(self, model: str, seeds: Iterable[int] | None = None) -> Result | None:
         """From the records of these seeds, or of all the model's. None if there is none."""
-        runs = self._finished_runs(model, seeds)
-        return self._result(model, runs) if runs else None
+        runs = self.finished_runs(model, seeds)
+        return self._result(model, runs) if self._scored(runs) else None
 
     def of_models(self, models: Iterable[str], seeds: list[int] | None = None) -> dict[str, Result]:
         """Of those of the models that have been run."""
@@ -173,11 +215,16 @@ class PublishedResults:
     def require(self, model: str) -> Result:
         if result := self.of(model):
             return result
+        if runs := self.finished_runs(model):
+            raise UserError(
+                f"there is no record on the set {self.on!r} of {', '.join(runs)}. "
+                f"`cnaqanet run {model}` scores it there."
+            )
         raise UserError(f"{model} has no record on profile {self._project.profile}; run it first")
 
     def with_several_seeds(self) -> list[Result]:
         """The models that can lend their seed noise."""
-        models = [m for m in self._project.catalogue.models if len(self._finished_runs(m)) > 1]
+        models = [m for m in self._project.catalogue.models if len(self.finished_runs(m)) > 1]
         return list(self.of_models(models).values())
 
 

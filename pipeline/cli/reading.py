@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from pipeline.cli.common import AsJson, ProfileName, emit, open_project
+from pipeline.core.errors import UserError
 
 
 def report(profile: ProfileName = None) -> None:
@@ -28,6 +29,12 @@ def compare(
     a: Annotated[str, typer.Argument(metavar="A", help="The model to measure from.")],
     b: Annotated[str, typer.Argument(metavar="B")],
     profile: ProfileName = None,
+    slice_name: Annotated[
+        str | None, typer.Option("--slice", metavar="NAME", help="Only this slice's questions.")
+    ] = None,
+    on: Annotated[
+        str | None, typer.Option(metavar="SET", help="On this set of the profile's `evaluate_on`.")
+    ] = None,
     examples: Annotated[
         bool,
         typer.Option("--examples", help="Also write a page of the questions where they differ."),
@@ -35,14 +42,14 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """B minus A, with 95% intervals and the parameters that differ."""
-    from pipeline.analysis.pair import compare_pair
+    from pipeline.analysis.pair import compare_models
     from pipeline.analysis.render.examples_page import write_examples
-    from pipeline.analysis.results import PublishedResults
 
+    if examples and (slice_name or on):
+        raise UserError("--examples shows all the scored questions, so it takes no --slice or --on")
     project = open_project(profile)
-    published = PublishedResults(project)
-    first, second = published.require(a), published.require(b)
-    pair = compare_pair(first, second, published.with_several_seeds())
+    pair = compare_models(project, a, b, slice_name, on)
+    first, second = pair.first, pair.second
     value, lines = pair.as_json(), pair.lines()
     if examples:
         value["examples"] = str(write_examples(project.layout, first, second).resolve())

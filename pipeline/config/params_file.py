@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field
 from ruamel.yaml import YAML, YAMLError
 
 from pipeline.config.layers import Layer, ModelEntry, Overrides
+from pipeline.config.slices import SliceRule
 from pipeline.config.studies import Seeds, Study
 from pipeline.core.errors import UserError, unknown
 from pipeline.core.layout import PARAMS, Layout
@@ -60,6 +61,7 @@ class ParamsFile(Settings):
     models: dict[Name, ModelEntry]
     further: Further = Further()
     studies: dict[Name, Study]
+    slices: dict[Name, SliceRule] = {}
     leaderboard: dict[str, TestScores]
     profiles: dict[Name, Profile]
 

@@ -8,6 +8,7 @@ from pipeline.config.catalogue import ROOT, Catalogue, Run, StudyModels
 from pipeline.config.parameters import Parameters
 from pipeline.config.params_file import ParamsFile
 from pipeline.config.resolution import layers_of, mistakes_in, resolve
+from pipeline.config.slices import check_complements
 from pipeline.core.errors import UserError, unknown
 from pipeline.core.layout import PARAMS
 from pipeline.data.labels import check_names
@@ -35,6 +36,8 @@ class Project(ParamsFile):
     def _check_names(self) -> None:
         for settings in self.numbers.values():
             check_names(settings)
+        with mistakes_in("slices"):
+            check_complements(self.slices)
         for role in self.encoders:
             self.checkpoint(role)
         twice = {*self.models} & {*self.further.models} | {*self.encoders} & {
@@ -63,6 +66,14 @@ class Project(ParamsFile):
                 raise UserError(
                     f"{PARAMS}: {model!r} needs {needed!r}, so put it in further.models"
                 )
+
+    def check_set(self, name: str) -> None:
+        """Raises unless the profile has this further set of questions."""
+        sets = self.active.evaluate_on
+        if not sets:
+            raise UserError(f"{PARAMS}: the profile {self.profile!r} has no set in `evaluate_on`")
+        if name not in sets:
+            raise unknown("set of `evaluate_on`:", name, sets)
 
     def parameters(self, model: str) -> Parameters:
         return self.catalogue.model(model).parameters

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from pipeline.analysis.results import Result
+from pipeline.analysis.results import ByPassage, Result, Slice
 from pipeline.analysis.stats.intervals import (
     Estimate,
     SeedNoise,
@@ -50,8 +50,14 @@ def gain(baseline: Result, other: Result) -> Terms:
     return [(-1, baseline), (1, other)]
 
 
-def _own_noise(result: Result, metric: str, slice_name: str) -> SeedNoise:
-    return seed_noise(*result.by_passage[metric, slice_name])
+def _summed(result: Result, metric: str, part: str | Slice) -> ByPassage:
+    summed = result.by_passage(metric, part)
+    assert summed  # its rows are those of a result that has some
+    return summed
+
+
+def _own_noise(result: Result, metric: str, part: str | Slice) -> SeedNoise:
+    return seed_noise(*_summed(result, metric, part))
 
 
 class Estimator:
@@ -73,30 +79,32 @@ class Estimator:
             self._lenders_by_key[result.pairing_key] = tuple(fitting)
         return self._lenders_by_key[result.pairing_key]
 
-    def _pool(self, lenders: tuple[Result, ...], metric: str, slice_name: str) -> SeedNoise | None:
-        noises = [self._own_noise(lender, metric, slice_name) for lender in lenders]
+    def _pool(
+        self, lenders: tuple[Result, ...], metric: str, part: str | Slice
+    ) -> SeedNoise | None:
+        noises = [self._own_noise(lender, metric, part) for lender in lenders]
         return pooled(noises) if noises else None
 
-    def _noise(self, result: Result, metric: str, slice_name: str) -> SeedNoise | None:
+    def _noise(self, result: Result, metric: str, part: str | Slice) -> SeedNoise | None:
         if len(result.records) > 1:
-            return self._own_noise(result, metric, slice_name)
-        return self._pooled(self.lenders_to(result), metric, slice_name)
+            return self._own_noise(result, metric, part)
+        return self._pooled(self.lenders_to(result), metric, part)
 
     def estimate(
-        self, terms: Terms, metric: str = "f1", slice_name: str = "full"
+        self, terms: Terms, metric: str = "f1", part: str | Slice = "full"
     ) -> Estimate | None:
         """A weighted sum of the models' scores. None where the slice has no questions."""
         require_comparable(*(result for _, result in terms))
-        measure = metric, slice_name
-        first = terms[0][1].by_passage.get(measure)
+        measure = metric, part
+        first = terms[0][1].by_passage(*measure)
         if first is None:
             return None
         # A model that is there twice is one set of runs, and its noise may cancel.
         weights = {result: 0.0 for _, result in terms}
         for weight, result in terms:
             weights[result] += weight
-        parts = [
-            Term(weight, result.by_passage[measure].totals, self._noise(result, *measure))
+        weighted = [
+            Term(weight, _summed(result, *measure).totals, self._noise(result, *measure))
             for result, weight in weights.items()
         ]
-        return contrast(parts, first.sizes)
+        return contrast(weighted, first.sizes)
