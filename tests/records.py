@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pipeline.core.layout import record_on
 from pipeline.records import write_record
 from pipeline.scoring.summary import by_group, summarize
 from tests.support import asked
@@ -12,8 +13,8 @@ PASSAGES = np.repeat(np.arange(20), [8, 12] * 10)
 NEAR_MISS = 0.5  # the F1 of a wrong answer to a span question, so that EM and F1 differ
 
 
-def fake_record(project, model, right, seed=13, **changes):
-    """`right` says which of the 200 questions were answered exactly."""
+def fake_record(project, model, right, seed=13, on=None, **changes):
+    """`right` says which of the 200 questions were answered exactly. `on` is a further set."""
     em = np.array(right, dtype=float)
     scores = np.stack([em, np.maximum(em, NEAR_MISS * (np.array(KINDS) == "span"))], axis=1)
     parameters = project.parameters(model)
@@ -52,6 +53,9 @@ def fake_record(project, model, right, seed=13, **changes):
         for epoch in (1, 2)
     ]
     folder = project.layout.published(f"{model}-{seed}")
+    if on:
+        folder = record_on(folder, on)
+        metrics |= {"questions_hash": on, "evaluated_on": on}
     write_record(folder, metrics | changes, history, rows)
     return folder
 

@@ -8,6 +8,7 @@ import pytest
 
 from pipeline.analysis.report import write_report
 from pipeline.analysis.results import load_result
+from pipeline.analysis.slices import slice_masks
 from pipeline.config.project import Project
 from pipeline.data.splits import load_parts
 from pipeline.records import Record
@@ -20,7 +21,8 @@ RUNS = sorted((PUBLISHED / "runs").iterdir())
 @pytest.fixture
 def project(in_tmp):
     project = Project.of(params(), "small")
-    shutil.copytree(PUBLISHED / "runs", project.layout.reports / "runs")
+    for name in ("runs", "slices"):
+        shutil.copytree(PUBLISHED / name, project.layout.reports / name)
     return project
 
 
@@ -71,6 +73,16 @@ def test_a_record_is_current_whole_and_above_the_commonest_answer(project, run):
     assert len(record.history) == metrics["parameters"]["training"]["epochs"]
     assert metrics["f1"] == pytest.approx(record.history["f1"].max())
     assert metrics["f1"] > metrics["commonest_answer_f1"]
+
+
+def test_the_published_slices_are_those_of_the_data(project, drop_dev):
+    shutil.rmtree(project.layout.reports / "slices")
+    values = params()
+    values["profiles"]["small"]["data"]["source"] = str(drop_dev)
+    masks = slice_masks(Project.of(values, "small"), load_result(project, "best"))
+    assert [int(rows.sum()) for rows in masks.values()] == [313, 2129, 371, 2071]
+    (published,) = (PUBLISHED / "slices").iterdir()
+    assert Path("reports/small/slices", published.name).read_bytes() == published.read_bytes()
 
 
 def test_the_records_are_of_drops_dev_set_and_hold_none_of_its_text(project, drop_dev):

@@ -7,6 +7,7 @@ from pipeline.config.parameters import Differences, describe_change
 from pipeline.records import Summary
 
 _MOST_IN_AN_ABLATION = 4
+_SYSTEM = "system"  # all that is known to differ where one was trained elsewhere
 
 
 def _distinct_runs(result: Result) -> list[Summary]:
@@ -20,6 +21,8 @@ def _distinct_runs(result: Result) -> list[Summary]:
 
 def what_differs(a: Result, b: Result) -> Differences:
     """The parameters, training data and code that differ, and that can change a result."""
+    if a.added or b.added:
+        return {} if a.model == b.model else {_SYSTEM: (a.model, b.model)}
     differs: Differences = {}
     for before, after in product(_distinct_runs(a), _distinct_runs(b)):
         found = before.against(after)
@@ -43,10 +46,25 @@ def describe(differs: Differences) -> list[str]:
 def is_ablation(differs: Differences) -> bool:
     """Whether few enough things differ for a gain to be credited to them."""
     things = {"numbers" if key.startswith("numbers.") else key for key in differs}  # set as one
-    return len(things) <= _MOST_IN_AN_ABLATION
+    return len(things) <= _MOST_IN_AN_ABLATION and _SYSTEM not in differs
+
+
+def in_a_cell(differs: Differences) -> str:
+    """What differs, short enough for a table."""
+    if is_ablation(differs):
+        return "; ".join(describe(differs)) or "nothing"
+    if _SYSTEM in differs:
+        return "No ablation: another system"
+    return f"No ablation: {len(differs)} things, among them {', '.join(list(differs)[:3])}"
+
+
+def can_be_listed(differs: Differences) -> bool:
+    return _SYSTEM not in differs
 
 
 def no_ablation_warning(model: str, baseline: str, differs: Differences) -> str:
+    if _SYSTEM in differs:
+        return f"{model} and {baseline} are separate systems, so this is no ablation."
     return (
         f"{model} differs from {baseline} in {len(differs)} things, so this is no ablation: "
         "the difference cannot be credited to any one of them."

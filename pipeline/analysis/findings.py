@@ -44,12 +44,20 @@ def _named(report: StudyReport, contrasts: Iterable[Contrast]) -> str:
 
 
 def study_findings(report: StudyReport) -> str:
+    on_sets = (f"On the set {name}: {_findings(own)}" for name, own in report.on_sets.items())
+    return " ".join([_findings(report), *on_sets])
+
+
+def _findings(report: StudyReport) -> str:
     if not report.reference or report.reference.questions.empty:
-        return "Not run."
+        return "No model is scored yet." if report.on else "Not run."
     best = max(report.shown, key=lambda result: result.mean("f1") or 0)
     sentences = []
     if len(report.present) < len(report.study.models):
-        sentences.append(f"Run so far: {len(report.present)} of {len(report.study.models)} models.")
+        done = "Scored" if report.on else "Run"
+        sentences.append(
+            f"{done} so far: {len(report.present)} of {len(report.study.models)} models."
+        )
     sentences.append(f"The highest F1 is {show(best.mean('f1'))}, of {report.label(best.model)}.")
     verdicts = report.verdicts
     established = [own for own, verdict in verdicts.items() if verdict.sign]

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cached_property
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -14,9 +13,8 @@ from pipeline.analysis.data_at_hand import DataAtHand
 from pipeline.analysis.overlap import training_overlap
 from pipeline.analysis.results import Result
 from pipeline.config.params_file import ParamsFile
-from pipeline.config.slices import SliceRule
+from pipeline.config.slices import SliceRule, ids_path
 from pipeline.core.errors import UserError
-from pipeline.core.layout import home
 from pipeline.core.schema import validate
 from pipeline.core.storage import read_versioned, write_json
 from pipeline.data.id_lists import read_ids
@@ -65,10 +63,6 @@ def _grouped(members: Iterable[Ids]) -> dict[str, list[str]]:
     for passage_id, query_id in sorted(set(members)):
         grouped[passage_id].append(query_id)
     return dict(grouped)
-
-
-def ids_path(name: str) -> Path:
-    return home() / Path(name).expanduser()
 
 
 class Membership:

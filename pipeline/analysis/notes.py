@@ -15,6 +15,7 @@ PASSAGES_ONLY = (
     "An interval covers passages only and leaves out training noise, because there is one seed "
     "and no comparable model has several. So there is no verdict."
 )
+_NOT_THE_PAPERS = "these scores are not comparable with the paper's."
 
 
 def counted(number: int, noun: str) -> str:
@@ -35,21 +36,23 @@ def some(names: Iterable[str], most: int = 6) -> str:
 
 def _about_the_data(result: Result) -> str | None:
     if drop_parts.is_made_up(result):
-        return "Made-up data: these scores are not comparable with the paper's."
+        return f"Made-up data: {_NOT_THE_PAPERS}"
     if drop_parts.has_papers_data(result):
         return None
     scored = drop_parts.scored_part(result)
     if scored is None:
-        return "Not DROP's dev set: these scores are not comparable with the paper's."
+        return f"Not DROP's dev set: {_NOT_THE_PAPERS}"
+    if result.added:  # its training is unknown
+        return None if scored == drop_parts.WHOLE_DEV else f"Scored on {scored}: {_NOT_THE_PAPERS}"
     trained = drop_parts.training_part(result) or "other questions than DROP's whole train set"
-    return (
-        f"Scored on {scored} and trained on {trained}: "
-        "these scores are not comparable with the paper's."
-    )
+    return f"Scored on {scored} and trained on {trained}: {_NOT_THE_PAPERS}"
 
 
 def data_notices(results: Iterable[Result]) -> list[str]:
-    return list(dict.fromkeys(filter(None, map(_about_the_data, results))))
+    every = list(results)
+    # Beside a model that was trained here, an added system has nothing to add to its notice.
+    telling = [result for result in every if not result.added] or every
+    return list(dict.fromkeys(filter(None, map(_about_the_data, telling))))
 
 
 def _stale_notices(results: Iterable[Result]) -> list[str]:
@@ -78,6 +81,22 @@ def _under_their_runs_names(result: Result) -> list[Record]:
     return [replace(record, folder=record.folder.parents[1]) for record in result.records]
 
 
+def _added_notes(results: Sequence[Result]) -> list[str]:
+    marks = {result: result.added for result in results if result.added}
+    if not marks:
+        return []
+    notes = [
+        f"Trained elsewhere: {some(result.model for result in marks)}. Nothing here can check "
+        "that the scored questions were kept out of that training."
+    ]
+    for result, added in marks.items():
+        if added.missing:
+            seed = " in one of its runs" if len(result.records) > 1 else ""
+            missing = counted(added.missing, "question")
+            notes.append(f"{result.model} has no answer{seed} to {missing}, and scores 0 there.")
+    return notes
+
+
 def caveats(results: Sequence[Result]) -> list[str]:
     """The ways in which these records are out of date, or differ beside their parameters."""
     left_out = [
@@ -88,7 +107,7 @@ def caveats(results: Sequence[Result]) -> list[str]:
     if unscored := [run for result in results for run in result.unscored]:
         left_out.append(f"Left out, with no record on this set: {some(unscored, most=12)}.")
     records = [record for result in results for record in _under_their_runs_names(result)]
-    return _stale_notices(results) + left_out + confounds(records)
+    return _stale_notices(results) + left_out + _added_notes(results) + confounds(records)
 
 
 def _was_best_at_the_end(record: Record) -> bool:

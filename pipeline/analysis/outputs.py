@@ -1,6 +1,7 @@
 """Every table and figure of a study, as values."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -10,8 +11,9 @@ from pipeline.analysis.findings import study_findings
 from pipeline.analysis.render import design_figures, model_figures
 from pipeline.analysis.render.canvas import drawing, saved
 from pipeline.analysis.results import PublishedResults
+from pipeline.analysis.slices import SliceFinder
 from pipeline.analysis.studies import StudyReport
-from pipeline.analysis.tables import contrasts, scores
+from pipeline.analysis.tables import by_slice, contrasts, scores
 from pipeline.analysis.tables.table import Table
 from pipeline.config.project import Project
 
@@ -21,6 +23,8 @@ _TABLES: dict[str, Callable[[StudyReport], Table | None]] = {
     "steps": contrasts.steps_table,
     "effects": contrasts.effects_table,
     "differences": contrasts.differences_table,
+    "slices": by_slice.slice_scores_table,
+    "slice-differences": by_slice.slice_differences_table,
     "types": scores.types_table,
     "errors": scores.errors_table,
 }
@@ -32,18 +36,36 @@ class StudyOutput(NamedTuple):
     figures: dict[str, dict[str, bytes]]  # by kind, and then by format: svg and pdf
 
 
+def _reports_on(project: Project, published: PublishedResults) -> list[StudyReport]:
+    lenders, finder = published.with_several_seeds(), SliceFinder(project)
+    reports = []
+    for study in project.reported_studies().values():
+        results = published.of_models(study.models, study.seeds)
+        absent = (model for model in study.models if model not in results)
+        unscored = [run for model in absent for run in published.finished_runs(model, study.seeds)]
+        reports.append(StudyReport(study, results, lenders, finder, published.on, unscored))
+    return reports
+
+
 def study_reports(project: Project, published: PublishedResults | None = None) -> list[StudyReport]:
-    """Each study of the project with its published results."""
-    published = published or PublishedResults(project)
-    lenders = published.with_several_seeds()
-    return [
-        StudyReport(study, published.of_models(study.models, study.seeds), lenders)
-        for study in project.reported_studies().values()
-    ]
+    """Each study of the project with its published results, also on the further sets."""
+    reports = _reports_on(project, published or PublishedResults(project))
+    for name in project.active.evaluate_on:
+        on_the_set = _reports_on(project, PublishedResults(project, name))
+        for report, further in zip(reports, on_the_set, strict=True):
+            if report.present:
+                report.on_sets[name] = further
+    return reports
 
 
 def study_tables(report: StudyReport) -> dict[str, Table]:
-    return {kind: table for kind, make in _TABLES.items() if (table := make(report))}
+    """By kind. On a further set, the kind `scores` is `on-<set>-scores`."""
+    tables = {kind: table for kind, make in _TABLES.items() if (table := make(report))}
+    for name, further in report.on_sets.items():
+        for kind, table in study_tables(further).items():
+            title = f"{'Scores' if kind == 'scores' else table.title} (on {name})"
+            tables[f"on-{name}-{kind}"] = replace(table, title=title)
+    return tables
 
 
 def _study_figures(

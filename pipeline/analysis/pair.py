@@ -98,5 +98,7 @@ def compare_models(
     published = PublishedResults(project, on)
     first, second = published.require(a), published.require(b)
     require_comparable(first, second)
-    within = None if slice_name is None else require_slice(project, first, slice_name)
+    # A slice may be about the training passages, and an added system's are unknown.
+    standard = second if first.added else first
+    within = None if slice_name is None else require_slice(project, standard, slice_name)
     return compare_pair(first, second, published.with_several_seeds(), within)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from pipeline.config.added import Added
 from pipeline.config.project import Project
 from pipeline.core.errors import UserError
 from pipeline.core.layout import record_on
@@ -45,6 +46,7 @@ class Result:
     left_out: dict[str, str]  # the runs that are of others, each with the reason
     stale_in: list[str]  # the parameters that have changed since
     tests: list[TestScores]
+    added: Added | None = None  # for a system that was trained elsewhere
     on: str | None = None  # the set of `evaluate_on` that the records are of, if any
     unscored: list[str] = field(default_factory=list)  # finished runs with no record on that set
 
@@ -136,6 +138,11 @@ def _is_record(folder: Path) -> bool:
     return (folder / "metrics.json").exists()
 
 
+def _with_most_missing(records: list[Record]) -> Added | None:
+    marks = filter(None, (Added.find(record.folder) for record in records))
+    return max(marks, key=lambda added: added.missing, default=None)
+
+
 def _knows_its_answers(record: Record) -> bool:
     """Pair against such a record where there is one: an unknown hash differs from no other."""
     return record.summary.answers_hash is not None
@@ -169,7 +176,11 @@ class PublishedResults:
 
     def finished_runs(self, model: str, seeds: Iterable[int] | None = None) -> tuple[str, ...]:
         """The names of those that have a record, though perhaps none on the set."""
-        names = (run.name for run in self._project.catalogue.runs(model, seeds))
+        catalogue = self._project.catalogue
+        if model in catalogue.added:  # its seeds are not ours, so all of them count in any study
+            names = catalogue.added[model].runs
+        else:
+            names = [run.name for run in catalogue.runs(model, seeds)]
         return tuple(name for name in names if _is_record(self._project.layout.published(name)))
 
     def _folder(self, run: str) -> Path:
@@ -183,22 +194,28 @@ class PublishedResults:
         entered = self._project.leaderboard.get(summary.run_id)
         return TestScores(em=entered.em, f1=entered.f1) if entered else summary.test
 
+    def _stale_in(self, model: str, records: list[Record]) -> list[str]:
+        today = Provenance(parameters=self._project.parameters(model), seed=0)
+        changes = (record.summary.against(today).beyond_rounding() for record in records)
+        return sorted({key for change in changes for key in change.parameters})
+
     def _combine(self, model: str, runs: tuple[str, ...]) -> Result:
-        entry = self._project.catalogue.model(model)
+        catalogue = self._project.catalogue
+        is_added = model in catalogue.added
+        name = model if is_added else catalogue.model(model).name
         found = {run: self._record(self._folder(run)) for run in self._scored(runs)}
         records = _agreeing(list(found.values()))
         standard = max(records, key=_knows_its_answers)
         reasons = {run: why_unpaired(standard, record) for run, record in found.items()}
-        today = Provenance(parameters=entry.parameters, seed=0)
-        changes = (record.summary.against(today).beyond_rounding() for record in records)
         tests = (self._test_scores(record.summary) for record in records)
         return Result(
-            model=entry.name,
-            title=entry.title,
+            model=name,
+            title=catalogue.title(name),
             records=records,
             left_out={run: reason for run, reason in reasons.items() if reason},
-            stale_in=sorted({key for change in changes for key in change.parameters}),
+            stale_in=[] if is_added else self._stale_in(name, records),
             tests=[] if self.on else [test for test in tests if test],
+            added=_with_most_missing(records) if is_added else None,
             on=self.on,
             unscored=[run for run in runs if run not in found],
         )
@@ -215,12 +232,17 @@ class PublishedResults:
     def require(self, model: str) -> Result:
         if result := self.of(model):
             return result
+        is_added = model in self._project.catalogue.added
         if runs := self.finished_runs(model):
+            command = f"add {model} PREDICTIONS --on {self.on}" if is_added else f"run {model}"
             raise UserError(
-                f"there is no record on the set {self.on!r} of {', '.join(runs)}. "
-                f"`cnaqanet run {model}` scores it there."
+                f"there is no record of {', '.join(runs)} on the set {self.on!r}; "
+                f"`cnaqanet {command}` makes one"
             )
-        raise UserError(f"{model} has no record on profile {self._project.profile}; run it first")
+        step = "add" if is_added else "run"
+        raise UserError(
+            f"{model} has no record on profile {self._project.profile}; {step} it first"
+        )
 
     def with_several_seeds(self) -> list[Result]:
         """The models that can lend their seed noise."""

@@ -1,6 +1,6 @@
 """The slices of params.yaml, as masks over a result's rows."""
 
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,9 +11,10 @@ from pipeline.core.errors import UserError, unknown
 from pipeline.scoring.summary import SLICES, in_slice
 
 
-class Slices(NamedTuple):
-    known: list[Slice]
-    unavailable: dict[str, str]  # by name, the reason
+@dataclass(frozen=True)
+class Slices:
+    known: list[Slice] = field(default_factory=list)
+    unavailable: dict[str, str] = field(default_factory=dict)  # by name, the reason
 
 
 def _rows(project: ParamsFile, name: str, result: Result, membership: Membership) -> np.ndarray:
@@ -27,13 +28,27 @@ def _rows(project: ParamsFile, name: str, result: Result, membership: Membership
 
 
 def find_slices(project: ParamsFile, result: Result) -> Slices:
-    membership, found = Membership(project, result), Slices([], {})
+    membership, found = Membership(project, result), Slices()
     for name in project.slices:
         try:
             found.known.append(Slice(name, _rows(project, name, result, membership)))
         except Unavailable as reason:
             found.unavailable[name] = str(reason)
     return found
+
+
+class SliceFinder:
+    """Finds the slices once for all the results that have the same rows and training data."""
+
+    def __init__(self, project: ParamsFile) -> None:
+        self._project = project
+        self._found: dict[object, Slices] = {}
+
+    def of(self, result: Result) -> Slices:
+        key = result.pairing_key, result.summary.training_hash
+        if key not in self._found:
+            self._found[key] = find_slices(self._project, result)
+        return self._found[key]
 
 
 def slice_masks(project: ParamsFile, result: Result) -> dict[str, np.ndarray]:

@@ -8,7 +8,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from pipeline.analysis.results import Result
-from pipeline.analysis.stats.comparison import NOT_RUN, Estimator, why_not_comparable
+from pipeline.analysis.slices import SliceFinder, Slices
+from pipeline.analysis.stats.comparison import NOT_RUN, Estimator, Terms, why_not_comparable
 from pipeline.analysis.stats.effects import Effect, effects
 from pipeline.analysis.stats.intervals import Estimate
 from pipeline.analysis.stats.verdicts import Verdict, judge
@@ -30,6 +31,7 @@ class Contrast:
     name: str
     estimates: dict[str, Estimate | None]  # by the names in `MEASURES`
     problem: str | None = None  # why its models cannot be compared, and it has no estimates
+    terms: Terms = ()
 
     @property
     def f1(self) -> Estimate | None:
@@ -49,19 +51,40 @@ def by_size(contrast: Contrast) -> float:
 
 class StudyReport:
     """`results` has the models that have been run. Beside those, `lenders` may lend their seed
-    noise, and must hold the same rows."""
+    noise, and must hold the same rows.
+
+    On a set of `evaluate_on`, `unscored` names the study's runs that have no record there.
+    """
 
     def __init__(
-        self, study: StudyModels, results: Mapping[str, Result], lenders: Iterable[Result] = ()
+        self,
+        study: StudyModels,
+        results: Mapping[str, Result],
+        lenders: Iterable[Result] = (),
+        slice_finder: SliceFinder | None = None,
+        on: str | None = None,
+        unscored: Iterable[str] = (),
     ) -> None:
-        self.study = study
+        self.study, self.on, self.unscored = study, on, list(unscored)
+        self._slice_finder = slice_finder
+        self.on_sets: dict[str, StudyReport] = {}  # the same study on each set of `evaluate_on`
         self.results = {model: results[model] for model in study.models if model in results}
         self.present = list(self.results.values())
         self.estimator = Estimator([*self.present, *lenders])
         # The result whose questions the tables are about, and those that can be set beside it.
         self.reference = self.results.get(study.baseline) or next(iter(self.present), None)
         self.shown = [r for r in self.present if not why_not_comparable(self.reference, r)]
+        self.trained_here = [r for r in self.shown if not r.added]  # they have heads and epochs
         self._times_used = Counter(study.labels.values())
+
+    @cached_property
+    def slices(self) -> Slices:
+        """Those of params.yaml, over the rows of every result that is shown."""
+        if not (self._slice_finder and self.reference):
+            return Slices()
+        # A slice may be about the training passages, and an added system's are unknown.
+        ordered = sorted([self.reference, *self.shown], key=lambda result: bool(result.added))
+        return self._slice_finder.of(ordered[0])
 
     def label(self, model: str) -> str:
         """The model's title, with its name where another model has the same."""
@@ -78,7 +101,7 @@ class StudyReport:
             return Contrast(name, {}, problem or NOT_RUN)
         terms = [(weight, self.results[model]) for weight, model in weights]
         estimates = {key: self.estimator.estimate(terms, *own) for key, own in MEASURES.items()}
-        return Contrast(name, estimates)
+        return Contrast(name, estimates, terms=terms)
 
     @cached_property
     def differences(self) -> dict[str, Contrast]:

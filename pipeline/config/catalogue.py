@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from pipeline.config.added import AddedSystem, added_systems
 from pipeline.config.designs import Design, expand
 from pipeline.config.grids import Factor
 from pipeline.config.parameters import Parameters
@@ -15,7 +16,7 @@ from pipeline.config.params_file import ParamsFile
 from pipeline.config.resolution import Placed, Resolved, layers_of, mistakes_in, resolve
 from pipeline.config.variants import Variant, signature
 from pipeline.core.errors import UserError, unknown
-from pipeline.core.layout import PARAMS, run_name
+from pipeline.core.layout import PARAMS, Layout, run_name
 
 
 class StageFile(NamedTuple):
@@ -118,6 +119,8 @@ class Catalogue:
         # In reverse, so that the first of two listed models with the same parameters wins.
         self._by_signature = {signature(m.parameters): m.name for m in self.sound_models()[::-1]}
         self._add_generated(designs)
+        # They are not among `models`, so that nothing comes to train them.
+        self.added = self._added_systems()
         self.studies = {
             name: self._designed(name, designs[name]) if name in designs else self._listed(name)
             for name in file.studies
@@ -160,6 +163,31 @@ class Catalogue:
             for alias in filter(None, [variant.name, variant.entry]):
                 self._aliases[alias].add(self._by_signature[variant.signature])
 
+    def _added_systems(self) -> dict[str, AddedSystem]:
+        """Studies serve every profile, so one that was added on another is known, with no runs."""
+        systems = {}
+        for profile in self._file.profiles:
+            for name, system in added_systems(Layout(profile)).items():
+                if profile == self._file.profile:
+                    systems[name] = system
+                elif not self.is_trained_here(name):
+                    systems.setdefault(name, system._replace(runs=[]))
+        for name in systems.keys() & self.models:
+            raise UserError(
+                f"{PARAMS}: the model {name!r} has the name of a system that was added. Rename "
+                f"the model, or remove {self._file.layout.published(systems[name].runs[0])}."
+            )
+        return systems
+
+    def is_trained_here(self, name: str) -> bool:
+        """Whether it is the name of a listed model, or any name of a generated one."""
+        return name in self.models or name in self._aliases
+
+    def title(self, name: str) -> str:
+        """Of a model or an added system. Any other name stands for itself."""
+        known = self.models.get(name) or self.added.get(name)
+        return known.title if known else name
+
     def _designed(self, name: str, design: Design) -> StudyModels:
         study = self._file.studies[name]
         baseline = self.models[study.baseline]
@@ -199,7 +227,7 @@ class Catalogue:
             kind="list",
             baseline=self._own_name(study.baseline),
             seeds=study.seeds or self._file.seeds,
-            labels={m: self.models[m].title if m in self.models else m for m in models},
+            labels={model: self.title(model) for model in models},
             test_column=study.test_column,
             factors=[Factor(factor, ["without", "with"]) for factor in study.factors],
             cells=dict(zip(corners, map(self._own_name, square), strict=False)),
@@ -212,16 +240,23 @@ class Catalogue:
                 self._runs[name].setdefault(seed, Run(self.models[name], seed, stage_file, record))
 
     def _own_name(self, name: str) -> str:
-        meanings = set() if name in self.models else self._aliases.get(name, set())
+        if name in self.models or name in self.added:
+            return name
+        meanings = self._aliases.get(name, set())
         return next(iter(meanings)) if len(meanings) == 1 else name
 
     def model(self, name: str) -> Model:
         """Also finds a variant by its entry's name alone, and one that is another model."""
         if model := self.models.get(self._own_name(name)):
             return model
+        if name in self.added:
+            raise UserError(
+                f"{name} was trained elsewhere: `cnaqanet add` made its record, and there is no "
+                "model to train or to load here"
+            )
         if meanings := self._aliases.get(name):
             raise UserError(f"{name!r} could be {' or '.join(sorted(meanings))}")
-        raise unknown("model", name, self.models)
+        raise unknown("model", name, [*self.models, *self.added])
 
     def study(self, name: str) -> StudyModels:
         if name not in self.studies:
@@ -235,7 +270,7 @@ class Catalogue:
 
     def runs_of_study(self, study: StudyModels) -> list[Run]:
         """Seed by seed and the baseline first, so that a study that stops early is balanced."""
-        models = dict.fromkeys([study.baseline, *study.models])
+        models = [m for m in dict.fromkeys([study.baseline, *study.models]) if m not in self.added]
         return [run for seed in study.seeds for model in models for run in self.runs(model, [seed])]
 
     def runs_in(self, stage_file: StageFile) -> list[Run]:

@@ -86,6 +86,14 @@ class ParamsFile(Settings):
     def listed_models(self) -> dict[str, ModelEntry]:
         return self.models | self.further.models
 
+    def check_set(self, name: str) -> None:
+        """Raises unless the profile has this further set of questions."""
+        sets = self.active.evaluate_on
+        if not sets:
+            raise UserError(f"{PARAMS}: the profile {self.profile!r} has no set in `evaluate_on`")
+        if name not in sets:
+            raise unknown("set of `evaluate_on`:", name, sets)
+
     def checkpoint(self, encoder: str, profile: str | None = None) -> str | None:
         """The weights behind an encoder's name. A further encoder names its own, and a role
         takes the profile's."""

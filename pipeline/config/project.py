@@ -23,8 +23,9 @@ class Project(ParamsFile):
         for model in project.models:
             project.check(model)
         for name, study in project.catalogue.studies.items():
+            trained = (model for model in study.models if model not in project.catalogue.added)
             with mistakes_in(f"study {name!r}"):
-                models = [project.catalogue.model(model) for model in study.models]
+                models = [project.catalogue.model(model) for model in trained]
             for each in models:
                 project.check(each.name)
         return project
@@ -67,14 +68,6 @@ class Project(ParamsFile):
                     f"{PARAMS}: {model!r} needs {needed!r}, so put it in further.models"
                 )
 
-    def check_set(self, name: str) -> None:
-        """Raises unless the profile has this further set of questions."""
-        sets = self.active.evaluate_on
-        if not sets:
-            raise UserError(f"{PARAMS}: the profile {self.profile!r} has no set in `evaluate_on`")
-        if name not in sets:
-            raise unknown("set of `evaluate_on`:", name, sets)
-
     def parameters(self, model: str) -> Parameters:
         return self.catalogue.model(model).parameters
 
@@ -97,7 +90,7 @@ class Project(ParamsFile):
     def reported_studies(self) -> dict[str, StudyModels]:
         """The studies, and one more for the models that are in none, against the first model.
 
-        A further model joins that one once it has been run.
+        A further model or an added system joins that one once it has a record.
         """
         catalogue = self.catalogue
         in_studies = {model for study in catalogue.studies.values() for model in study.models}
@@ -108,9 +101,12 @@ class Project(ParamsFile):
             if model.stage_file == ROOT
             or any(self.layout.published(run.name).exists() for run in catalogue.runs(name))
         ]
+        others += [
+            n for n, system in catalogue.added.items() if system.runs and n not in in_studies
+        ]
         if not others:
             return catalogue.studies
         first = next(iter(catalogue.models))
-        labels = {name: catalogue.models[name].title for name in [first, *others]}
+        labels = {name: catalogue.title(name) for name in [first, *others]}
         rest = StudyModels("_other", "Other models", "list", first, self.seeds, labels)
         return catalogue.studies | {rest.name: rest}

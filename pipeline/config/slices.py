@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from pipeline.core.errors import UserError, unknown
+from pipeline.core.layout import home
 from pipeline.core.schema import Settings
 
 
@@ -50,6 +52,11 @@ class SliceRule(Settings):
                 "needs one of `question`, `passage`, `type`, `ids`, `training_overlap` and `not`"
             )
         return self
+
+
+def ids_path(name: str) -> Path:
+    """A slice's file of ids. A relative path starts at the workspace."""
+    return home() / Path(name).expanduser()
 
 
 def check_complements(rules: Mapping[str, SliceRule]) -> None:

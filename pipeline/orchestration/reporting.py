@@ -3,8 +3,10 @@
 import json
 from collections.abc import Sequence
 
+from pipeline.analysis.data_at_hand import local_source
 from pipeline.config.catalogue import Run
 from pipeline.config.project import Project
+from pipeline.config.slices import ids_path
 from pipeline.core.layout import state
 from pipeline.core.storage import digest, write_json
 from pipeline.identity.code import Code
@@ -14,8 +16,12 @@ from pipeline.tracking.synced import published_records, stamps
 
 
 def _fingerprint(project: Project) -> str:
-    """Changes with the parameters, the report's code, any record and any file of the report."""
-    files = stamps(project.layout.reports.rglob("*"))
+    """Changes with the parameters, the report's code, any record, any file of the report, and
+    whatever may decide a slice."""
+    ids = [ids_path(rule.ids) for rule in project.slices.values() if rule.ids]
+    sources = [local_source(project, on) for on in (None, *project.active.evaluate_on)]
+    data = [project.layout.corpus_summary, *filter(None, sources)]
+    files = stamps([*project.layout.reports.rglob("*"), *ids, *data])
     return digest([project.model_dump_json(), Code().of_stage("report"), files])
 
 
@@ -38,5 +44,6 @@ def update_report(project: Project, runs: Sequence[Run]) -> str:
         return "There is no record to report yet."
     text = _current_report(project)
     with tolerating_outage():
-        sync_profile(project, names)
+        added = {run for system in project.catalogue.added.values() for run in system.runs}
+        sync_profile(project, names | added)
     return text

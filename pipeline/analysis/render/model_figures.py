@@ -24,11 +24,12 @@ _OUTCOME_COLOURS = ["#3B4252", "#DDDDDD", "#D9C7A3", "#9A8C98"]  # none of them 
 
 def _highlighted(report: StudyReport) -> list[Result]:
     """As many models as can be told apart: of many, the baseline, the best and the worst."""
-    if len(report.shown) <= len(_COLOURS):
-        return report.shown
-    ranked = sorted(report.shown, key=lambda result: result.mean("f1") or 0)
+    results = report.trained_here
+    if len(results) <= len(_COLOURS):
+        return results
+    ranked = sorted(results, key=lambda result: result.mean("f1") or 0)
     chosen = [report.reference, *ranked[:_AT_EACH_END], *ranked[-_AT_EACH_END:]]
-    return [result for result in report.shown if result in chosen]
+    return [result for result in results if result in chosen]
 
 
 def palette_of(reports: Sequence[StudyReport]) -> Palette:
@@ -79,9 +80,10 @@ def curves_figure(report: StudyReport, palette: Palette) -> Figure | None:
 
 
 def errors_figure(report: StudyReport) -> Figure | None:
-    if not report.reference or report.reference.questions.empty:
+    every = report.trained_here
+    if not every:
         return None
-    results = report.shown if len(report.shown) <= _MOST_BARS else _highlighted(report)
+    results = every if len(every) <= _MOST_BARS else _highlighted(report)
     labels = model_labels(report, [result.model for result in results])
     figure = new_figure(1.0 + rows_height(labels))
     axes = figure.subplots()
@@ -92,7 +94,7 @@ def errors_figure(report: StudyReport) -> Figure | None:
         left = left + shares[name]
     name_rows(axes, labels)
     axes.set(xlim=(0, 100), xlabel="Percent of questions")
-    if len(results) < len(report.shown):
-        axes.set_title(f"The baseline, the best and the worst of {len(report.shown)} models")
+    if len(results) < len(every):
+        axes.set_title(f"The baseline, the best and the worst of {len(every)} models")
     figure.legend(loc="outside lower center", ncols=4)
     return figure

@@ -114,6 +114,8 @@ def latex(table: Table, name: str) -> str:
 def plain_columns(table: Table) -> dict[str, list[Cell]]:
     """One value a cell: spreads, the paper's figures and intervals' ends get their own columns."""
     columns: dict[str, list[Cell]] = {}
+    every_score = (cell for row in table.rows for cell in row if isinstance(cell, Score))
+    quotes_the_paper = any(score.paper is not None for score in every_score)
     for name in table.columns:
         cells = table.column(name)
         columns[name] = [cell[0] if isinstance(cell, tuple) else cell for cell in cells]
@@ -121,7 +123,7 @@ def plain_columns(table: Table) -> dict[str, list[Cell]]:
             columns[f"{name} low"] = [c.low if isinstance(c, Interval) else None for c in cells]
             columns[f"{name} high"] = [c.high if isinstance(c, Interval) else None for c in cells]
         scores = [cell if isinstance(cell, Score) else Score(None) for cell in cells]
-        if any(isinstance(cell, Score) for cell in cells):
+        if quotes_the_paper and any(isinstance(cell, Score) for cell in cells):
             columns[f"{name} (paper)"] = [score.paper for score in scores]
         if any(score.spread is not None for score in scores):
             columns[f"{name} spread"] = [score.spread for score in scores]

@@ -62,12 +62,12 @@ def _own_noise(result: Result, metric: str, part: str | Slice) -> SeedNoise:
 
 class Estimator:
     """Estimates differences. A model with one seed borrows the seed noise of those among `results`
-    that have several and scored the same questions."""
+    that have several, scored the same questions and were trained here."""
 
     def __init__(self, results: Iterable[Result]) -> None:
         self._lenders: dict[str, Result] = {}
         for result in sorted(results, key=lambda result: len(result.records)):
-            if len(result.records) > 1:
+            if len(result.records) > 1 and not result.added:
                 self._lenders[result.model] = result  # given twice, the one with more seeds
         self._own_noise = cache(_own_noise)
         self._lenders_by_key: dict[object, tuple[Result, ...]] = {}

@@ -32,25 +32,33 @@ def _what_would_settle(estimate: Estimate, alpha: float) -> str:
     return f"it would take over {_SEED_COUNTS[-1]} seeds"
 
 
-def judge(estimates: Mapping[Key, Estimate]) -> dict[Key, Verdict]:
+def established(estimates: Mapping[Key, Estimate]) -> tuple[set[Key], float]:
     """By Holm's method, so that the chance of any false verdict among them is at most 5%.
 
-    With n differences left, one is established if its interval at 5% / n leaves out zero.
+    With n differences left, one is established if its interval at 5% / n leaves out zero. Also
+    gives the level that the others missed.
     """
-    left = {key: estimate for key, estimate in estimates.items() if _can_be_judged(estimate)}
+    left = {key for key, estimate in estimates.items() if _can_be_judged(estimate)}
+    found: set[Key] = set()
     while True:
         alpha = ALPHA / max(len(left), 1)
-        undecided = {key: own for key, own in left.items() if not own.excludes_zero(alpha)}
-        if len(undecided) == len(left):
-            break
-        left = undecided
+        passing = {key for key in left if estimates[key].excludes_zero(alpha)}
+        if not passing:
+            return found, alpha
+        found |= passing
+        left -= passing
+
+
+def judge(estimates: Mapping[Key, Estimate]) -> dict[Key, Verdict]:
+    """Each difference's verdict, corrected for their number."""
+    decided, alpha = established(estimates)
 
     def verdict(key: Key, estimate: Estimate) -> Verdict:
         if not estimate.has_enough_passages:
             return Verdict(0, f"{NO_VERDICT}: too few passages")
         if estimate.seed_noise == "unknown":
             return Verdict(0, f"{NO_VERDICT}: one seed")
-        if key in undecided:
+        if key not in decided:
             return Verdict(0, f"undecided: {_what_would_settle(estimate, alpha)}")
         return Verdict(1, "higher") if estimate.delta > 0 else Verdict(-1, "lower")
 

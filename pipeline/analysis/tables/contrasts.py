@@ -7,7 +7,6 @@ from pipeline.analysis.stats.comparison import NOT_RUN
 from pipeline.analysis.stats.effects import is_fraction
 from pipeline.analysis.studies import MEASURES, Contrast, StudyReport
 from pipeline.analysis.tables.table import Cell, Established, Table
-from pipeline.config.parameters import Differences
 
 _MOST_WARNINGS = 3
 
@@ -28,12 +27,14 @@ def _estimates(report: StudyReport, contrast: Contrast) -> list[Cell]:
     return [Established(*f1) if f1 and verdict and verdict.sign else f1, *others]
 
 
+def method(report: StudyReport, unit: str) -> str:
+    over_seeds = "" if covers_passages_only(report) else ", and from Student's t over seeds"
+    return f"{unit}. Intervals come from a paired bootstrap over passages{over_seeds}."
+
+
 def _method(report: StudyReport, has_verdicts: bool) -> list[str]:
-    method = "Points of F1 or EM. Intervals come from a paired bootstrap over passages"
-    if covers_passages_only(report):
-        return [f"{method}."]
-    sentences = [f"{method}, and from Student's t over seeds."]
-    if has_verdicts:
+    sentences = [method(report, "Points of F1 or EM")]
+    if has_verdicts and not covers_passages_only(report):
         number = notes.counted(len(report.verdicts), "comparison")
         sentences.append(f"Verdicts are on F1, and corrected for the study's {number} (Holm).")
     return sentences
@@ -65,30 +66,28 @@ def _table(
     every_note += notes.interval_notes(report.shown, report.estimator)
     every_note += notes.caveats(report.shown)
     if missing := [contrast.name for contrast in contrasts if contrast.problem == NOT_RUN]:
-        every_note.append(f"Not run: {notes.some(missing)}.")
+        absent = "No record on this set" if report.on else "Not run"
+        every_note.append(f"{absent}: {notes.some(missing)}.")
     header = [row_name, *MEASURES, *columns]
     title += f", with {intervals_name(report)}"
     return Table(title, header, rows, every_note, not_in_a_paper=("Verdict", "What differs"))
-
-
-def _causes_cell(differs: Differences) -> Cell:
-    if causes.is_ablation(differs):
-        return "; ".join(causes.describe(differs)) or "nothing"
-    return f"No ablation: {len(differs)} things, among them {', '.join(list(differs)[:3])}"
 
 
 def _causes(
     report: StudyReport, pairs: Mapping[Contrast, tuple[str, str]]
 ) -> tuple[dict[Contrast, Cell], list[str]]:
     """What differs in each pair of models, and a warning wherever that is much."""
-    cells, warnings = {}, []
+    cells: dict[Contrast, Cell] = {}
+    warnings = []
     for contrast, (before, after) in pairs.items():
         if not contrast.problem:
             differs = causes.what_differs(report.results[before], report.results[after])
-            cells[contrast] = _causes_cell(differs)
+            cells[contrast] = causes.in_a_cell(differs)
             if not causes.is_ablation(differs):
                 warning = causes.no_ablation_warning(after, before, differs)
-                warnings.append(f"{warning} The command cnaqanet compare lists them.")
+                if causes.can_be_listed(differs):
+                    warning += " The command cnaqanet compare lists them."
+                warnings.append(warning)
     return cells, warnings[:_MOST_WARNINGS]
 
 

@@ -36,6 +36,6 @@ def pairs_table(pairs: Sequence[Pair]) -> Table:
     for pair in pairs:
         before, after = (paper_score(own.model, "full", "f1") for own in (pair.first, pair.second))
         paper = signed(after - before) if before and after else None
-        rows.append([f"{pair.second.model} minus {pair.first.model}", pair.f1, pair.em, paper])
+        rows.append([pair.name, pair.f1, pair.em, paper])
     notes = list(dict.fromkeys(note for pair in pairs for note in pair.notes))
     return Table("Differences", ["Models", "F1", "EM", "The paper's F1"], rows, notes)

@@ -1,5 +1,7 @@
 """A study's tables of each model by itself: its scores, its answer types and its errors."""
 
+import numpy as np
+
 from pipeline.analysis import notes
 from pipeline.analysis.results import METRICS, Result
 from pipeline.analysis.stats.comparison import same_test_set, why_not_comparable
@@ -9,17 +11,21 @@ from pipeline.analysis.tables.table import Cell, Score, Table, show
 from pipeline.scoring.summary import SLICES
 
 
+def over_seeds(means: np.ndarray, paper: float | None = None) -> Score:
+    return Score(float(means.mean()), paper, float(means.std(ddof=1)) if means.size > 1 else None)
+
+
 def _score(report: StudyReport, result: Result, slice_name: str, metric: str) -> Score:
-    paper = paper_score(result.model, slice_name, metric)
+    paper = None if result.on or result.added else paper_score(result.model, slice_name, metric)
     if problem := why_not_comparable(report.reference, result):
         return Score(problem, paper)
     means = result.seed_means(metric, slice_name)
     if not means.size:
         return Score("hidden" if slice_name == "test" else None, paper)
-    return Score(float(means.mean()), paper, float(means.std(ddof=1)) if means.size > 1 else None)
+    return over_seeds(means, paper)
 
 
-def _with_best_marked(scores: list[Score]) -> list[Score]:
+def with_best_marked(scores: list[Score]) -> list[Score]:
     """Marks every score that reads the same as the highest."""
     means = [score.ours for score in scores if isinstance(score.ours, float)]
     if len(means) < 2:
@@ -28,30 +34,46 @@ def _with_best_marked(scores: list[Score]) -> list[Score]:
     return [score._replace(is_best=show(score.ours) == best) for score in scores]
 
 
-def _method(report: StudyReport, reference: Result, scores: list[Score]) -> list[str]:
+def how_to_read(scores: list[Score]) -> str:
     reading = "EM and F1 in percent"
     if any(score.spread is not None for score in scores):
         reading += ", as the mean ± the standard deviation over seeds"
     if any(score.paper is not None for score in scores):
         reading += ", and in brackets the paper's"
+    return f"{reading}."
+
+
+def _method(report: StudyReport, reference: Result, scores: list[Score]) -> list[str]:
     summary, questions = reference.summary, len(reference.questions)
     kind = "set-aside" if summary.parameters.data.get("aside") else "held-out"
     scored = f"There are {questions:,} {kind} questions"
+    if report.on:
+        scored = f"The set {report.on} has {notes.counted(questions, 'question')}"
     if questions == summary.questions:  # a record has this figure for all of its questions only
         scored += (
             f", where always giving the commonest answer has {summary.commonest_answer_f1:.2f} F1"
         )
-    return [f"{reading}.", *notes.data_notices(report.present), f"{scored}."]
+    about_the_data = [] if report.on else notes.data_notices(report.present)
+    return [how_to_read(scores), *about_the_data, f"{scored}."]
+
+
+def _has_test_column(report: StudyReport) -> bool:
+    return report.study.test_column and not report.on
 
 
 def _gaps(report: StudyReport) -> list[str]:
     """A note for each kind of figure that the table lacks."""
     found = []
-    if missing := [report.label(m) for m in report.study.models if m not in report.results]:
+    missing = [report.label(m) for m in report.study.models if m not in report.results]
+    if report.unscored:
+        found.append(
+            f"These runs have no record on this set: {notes.some(report.unscored, most=12)}."
+        )
+    if missing and not report.on:
         found.append(f"Not run: {notes.some(missing, most=12)}.")
-    if report.study.test_column and not all(result.tests for result in report.present):
+    if _has_test_column(report) and not all(result.tests for result in report.present):
         found.append("The test set's labels are hidden; only a leaderboard can score it.")
-    if report.study.test_column and not same_test_set(*report.present):
+    if _has_test_column(report) and not same_test_set(*report.present):
         found.append("The test scores come from different files, and cannot be compared.")
     reasons = {why_not_comparable(report.reference, result) for result in report.present}
     for reason in sorted(filter(None, reasons)):
@@ -61,12 +83,12 @@ def _gaps(report: StudyReport) -> list[str]:
 
 def scores_table(report: StudyReport) -> Table:
     columns: dict[str, list[Score]] = {}
-    for name in [*SLICES, "test"] if report.study.test_column else SLICES:
+    for name in [*SLICES, "test"] if _has_test_column(report) else SLICES:
         can_be_ranked = name != "test" or same_test_set(*report.present)
         for metric in METRICS:
             scores = [_score(report, result, name, metric) for result in report.present]
             title = f"{name.capitalize()} {metric.upper()}"
-            columns[title] = _with_best_marked(scores) if can_be_ranked else scores
+            columns[title] = with_best_marked(scores) if can_be_ranked else scores
     rows: list[list[Cell]] = [
         [report.label(result.model), *own, len(result.records)]
         for result, *own in zip(report.present, *columns.values(), strict=True)
@@ -93,12 +115,13 @@ def types_table(report: StudyReport) -> Table | None:
 
 
 def errors_table(report: StudyReport) -> Table | None:
-    if not report.reference or report.reference.questions.empty:
+    results = report.trained_here
+    if not results:
         return None
-    rows: list[list[Cell]] = [[report.label(r.model), *r.outcomes.values()] for r in report.shown]
+    rows: list[list[Cell]] = [[report.label(r.model), *r.outcomes.values()] for r in results]
     note = (
         "Percent of all questions, by exact match. The ceiling is the share that have a label. "
         "The other four columns sum to 100. A label for one part of a date or of several spans "
         "earns F1 but no exact match, so such questions fall in the last two."
     )
-    return Table("Ceilings and errors", ["Model", *report.reference.outcomes], rows, [note])
+    return Table("Ceilings and errors", ["Model", *results[0].outcomes], rows, [note])

@@ -50,6 +50,7 @@ class Table:
     rows: list[list[Cell]]
     notes: list[str] = field(default_factory=list)
     not_in_a_paper: tuple[str, ...] = ()  # columns of prose that would shrink its figures
+    columns_at_once: int | None = None  # past so many, a page shows it in several parts
 
     def column(self, name: str) -> list[Cell]:
         place = self.columns.index(name)
@@ -59,6 +60,14 @@ class Table:
     def numeric(self) -> list[bool]:
         kinds = (int, float, Interval, Score)
         return [any(isinstance(c, kinds) for c in self.column(name)) for name in self.columns]
+
+    def parts(self) -> list["Table"]:
+        """The table in pieces that fit a printed page, each with the rows' names."""
+        names, others = self.columns[0], self.columns[1:]
+        width = self.columns_at_once
+        if not width:
+            return [self]
+        return [self.only(names, *others[at : at + width]) for at in range(0, len(others), width)]
 
     def only(self, *names: str) -> "Table":
         kept = [self.columns.index(name) for name in names]

@@ -1,0 +1,105 @@
+"""A study's tables on the slices of params.yaml: each model's scores, and the differences."""
+
+from pipeline.analysis import notes
+from pipeline.analysis.results import METRICS, Slice
+from pipeline.analysis.stats.intervals import Estimate, Interval
+from pipeline.analysis.stats.verdicts import established
+from pipeline.analysis.studies import Contrast, StudyReport
+from pipeline.analysis.tables import contrasts, scores
+from pipeline.analysis.tables.table import Cell, Established, Table
+
+_COLUMNS_AT_ONCE = 8
+_NO_WIDTH = (
+    "An interval has no width where the difference is the same on every passage, as when all the "
+    "models score 0. Further passages might still differ."
+)
+
+
+def _with_questions(report: StudyReport) -> list[Slice]:
+    return [own for own in report.slices.known if own.rows.any()]
+
+
+def _what_they_hold(report: StudyReport) -> list[str]:
+    """The size of each slice, or why the table lacks it."""
+    assert report.reference
+    passages = report.reference.questions["passage"]
+    sizes = [
+        f"{own.name} has {notes.counted(int(own.rows.sum()), 'question')} on "
+        f"{notes.counted(passages[own.rows].nunique(), 'passage')}"
+        for own in _with_questions(report)
+    ]
+    found = [f"The slice {'; '.join(sizes)}."] if sizes else []
+    if empty := [own.name for own in report.slices.known if not own.rows.any()]:
+        found.append(f"No question is in {notes.some(empty, most=12)}.")
+    names_by_reason: dict[str, list[str]] = {}
+    for name, reason in report.slices.unavailable.items():
+        names_by_reason.setdefault(reason, []).append(name)
+    for reason, names in names_by_reason.items():
+        found.append(f"There are no figures for {notes.some(names, most=12)}: {reason}.")
+    return found
+
+
+def slice_scores_table(report: StudyReport) -> Table | None:
+    if not (report.slices.known or report.slices.unavailable):
+        return None
+    columns = {
+        f"{own.name} {metric.upper()}": scores.with_best_marked(
+            [scores.over_seeds(result.seed_means(metric, own)) for result in report.shown]
+        )
+        for own in _with_questions(report)
+        for metric in METRICS
+    }
+    labels = [report.label(result.model) for result in report.shown]
+    rows: list[list[Cell]] = [list(row) for row in zip(labels, *columns.values(), strict=True)]
+    reading = [scores.how_to_read(next(iter(columns.values())))] if columns else []
+    return Table(
+        "Scores by slice",
+        ["Model", *columns],
+        rows if columns else [],
+        reading + _what_they_hold(report),
+        columns_at_once=_COLUMNS_AT_ONCE,
+    )
+
+
+def slice_differences_table(report: StudyReport) -> Table | None:
+    """What the study's design asks about, within each slice."""
+    slices = _with_questions(report)
+    if not (slices and report.asked):
+        return None
+    estimates: dict[tuple[Contrast, Slice], Estimate] = {
+        (contrast, own): estimate
+        for own in slices
+        for contrast in report.asked
+        if (estimate := report.estimator.estimate(contrast.terms, "f1", own))
+    }
+    marked, _ = established(estimates)
+
+    def cell(key: tuple[Contrast, Slice]) -> Cell:
+        interval = estimates[key].interval
+        return Established(*interval) if key in marked else interval
+
+    rows = [[row.name, *(cell((row, own)) for own in slices)] for row in report.asked]
+    every_note = [contrasts.method(report, "Points of F1"), _what_a_row_is(report)]
+    if not contrasts.covers_passages_only(report):
+        number = notes.counted(len(estimates), "comparison")
+        every_note.append(f"What is established is corrected for this table's {number} (Holm).")
+    if any(isinstance(c, Interval) and c.low == c.high for row in rows for c in row):
+        every_note.append(_NO_WIDTH)
+    every_note += notes.interval_notes(report.shown, report.estimator, slices)
+    return Table(
+        f"Differences by slice, with {contrasts.intervals_name(report)}",
+        ["Difference", *(own.name for own in slices)],
+        rows,
+        every_note,
+        columns_at_once=_COLUMNS_AT_ONCE,
+    )
+
+
+def _what_a_row_is(report: StudyReport) -> str:
+    if report.study.kind == "steps":
+        return "A row is a step's gain over the step before it."
+    if report.study.kind == "grid":
+        return "A row is an effect, as in the table of effects."
+    row = f"A row is a model less {report.label(report.study.baseline)}"
+    has_effects = any(contrast.f1 for _, contrast in report.effects)
+    return f"{row}, or an effect as in the table of effects." if has_effects else f"{row}."
