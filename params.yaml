@@ -231,9 +231,12 @@ studies:
 # Parts of the scored questions, which the report scores apart.
 slices:
   percent_not:
+    title: questions with "percent" or "%", and "not" or "n't"
     question: '(?i)^(?=.*(percent|%))(?=.*(\bnot\b|n''t))'
   other_questions: {not: percent_not}
-  familiar_passages: {training_overlap: 0.2}
+  familiar_passages:
+    title: passages that share over a fifth of their five-word sequences with one training passage
+    training_overlap: 0.2
   new_passages: {not: familiar_passages}
 
 # Scores on a hidden test set that someone else holds, as `<run_id>: {em: ..., f1: ...}`.

@@ -36,6 +36,7 @@ class Slice:
 
     name: str
     rows: np.ndarray  # [questions]: true for those that are in it
+    title: str | None = None
 
 
 @dataclass(frozen=True, eq=False)

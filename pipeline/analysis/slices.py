@@ -29,9 +29,9 @@ def _rows(project: ParamsFile, name: str, result: Result, membership: Membership
 
 def find_slices(project: ParamsFile, result: Result) -> Slices:
     membership, found = Membership(project, result), Slices()
-    for name in project.slices:
+    for name, rule in project.slices.items():
         try:
-            found.known.append(Slice(name, _rows(project, name, result, membership)))
+            found.known.append(Slice(name, _rows(project, name, result, membership), rule.title))
         except Unavailable as reason:
             found.unavailable[name] = str(reason)
     return found

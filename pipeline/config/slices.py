@@ -37,6 +37,7 @@ AnswerTypes = Annotated[
 class SliceRule(Settings):
     """A question is in the slice if it meets every condition that is given."""
 
+    title: str | None = None  # says under a table what the slice holds
     question: Pattern | None = None
     passage: Pattern | None = None
     type: AnswerTypes | None = None
@@ -47,7 +48,7 @@ class SliceRule(Settings):
 
     @model_validator(mode="after")
     def _has_a_condition(self) -> "SliceRule":
-        if not self.model_dump(exclude_none=True):
+        if not self.model_dump(exclude_none=True, exclude={"title"}):
             raise ValueError(
                 "needs one of `question`, `passage`, `type`, `ids`, `training_overlap` and `not`"
             )

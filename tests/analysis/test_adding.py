@@ -102,7 +102,7 @@ def test_other_answers_replace_a_record_only_when_asked(project):
     add_system(project, "mine", answers())
     before = published()
     add_system(project, "mine", answers())
-    with pytest.raises(UserError, match="--seed .* or --replace"):
+    with pytest.raises(UserError, match=r"--seed .* or --replace"):
         add_system(project, "mine", answers("a"))
     with pytest.raises(UserError, match="answers none of the 24 scored questions"):
         add_system(project, "mine", write(Path("other.json"), {"x": "1"}), replace=True)

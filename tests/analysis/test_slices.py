@@ -17,7 +17,7 @@ from tests.analysis.support import csv_rows, project_with, tables_of
 from tests.records import fake_record
 from tests.support import params
 
-SLICES = {"percent": {"question": "percent"}, "rest": {"not": "percent"}}
+SLICES = {"percent": {"title": "Of shares", "question": "percent"}, "rest": {"not": "percent"}}
 
 
 @pytest.fixture
@@ -88,7 +88,7 @@ def test_a_file_of_ids_is_followed_and_needs_no_data(recorded):
     Path("ids.txt").unlink()
     assert picked({"ids": "ids.txt"}) == ["p2-b"]
     Path("ids.txt").write_text('{"p1-a": 1}')
-    with pytest.raises(UserError, match="ids.txt: should be a list of ids"):
+    with pytest.raises(UserError, match=r"ids\.txt: should be a list of ids"):
         picked({"ids": "ids.txt"})
 
 
@@ -105,7 +105,9 @@ def test_tables_and_compare_agree_and_a_clone_writes_the_same(recorded):
     assert list(scores.values())[1:] == ["100.0", "100.0", "50.0", "50.0"]
     gains = csv_rows("analysis/own-slice-differences")["Simple Baseline + BERT"]
     assert (gains["percent"], gains["rest"]) == ("100.0", "0.0")
-    assert "percent has 8 questions on 8 passages; rest has 16" in table_text("slices")
+    assert "- percent (Of shares) has 8 questions on 8 passages.\n- rest has 16" in table_text(
+        "slices"
+    )
     assert "An interval has no width" in table_text("slice-differences")
 
     files = {path: path.read_bytes() for path in Path("reports").rglob("*.*")}
@@ -192,7 +194,7 @@ def test_a_grids_effects_by_slice_with_seeds(in_tmp):
 @pytest.mark.parametrize(
     ("slices", "message"),
     [
-        ({"a": {}}, "needs one of `question`"),
+        ({"a": {"title": "A"}}, "needs one of `question`"),
         ({"a": {"question": "(open"}}, "slices.a.question: is not a regular expression"),
         ({"a": {"question": "\bnot\b"}}, "use single quotes"),
         ({"a": {"type": "numbers"}}, "slices.a.type.*'number'"),

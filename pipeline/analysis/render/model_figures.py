@@ -36,10 +36,14 @@ def palette_of(reports: Sequence[StudyReport]) -> Palette:
     """One colour a model for the whole report, unlike those that share a figure with it."""
     figures = [[result.model for result in _highlighted(report)] for report in reports]
     palette: dict[str, int] = {}
+    places = range(len(_COLOURS) * len(_MARKERS))
     for model in dict.fromkeys(model for models in figures for model in models):
         beside = [other for models in figures if model in models for other in models]
         taken = Counter(palette[other] for other in beside if other in palette)
-        palette[model] = min(range(len(_COLOURS) * len(_MARKERS)), key=taken.__getitem__)
+        used = Counter(palette.values())
+        # Unlike its neighbours; then a colour's first marker; then the least used anywhere.
+        ranks = {at: (taken[at], at // len(_COLOURS), used[at]) for at in places}
+        palette[model] = min(places, key=ranks.__getitem__)
     return palette
 
 

@@ -23,12 +23,13 @@ def _what_they_hold(report: StudyReport) -> list[str]:
     """The size of each slice, or why the table lacks it."""
     assert report.reference
     passages = report.reference.questions["passage"]
-    sizes = [
-        f"{own.name} has {notes.counted(int(own.rows.sum()), 'question')} on "
-        f"{notes.counted(passages[own.rows].nunique(), 'passage')}"
-        for own in _with_questions(report)
-    ]
-    found = [f"The slice {'; '.join(sizes)}."] if sizes else []
+    found = []
+    for own in _with_questions(report):
+        name = f"{own.name} ({own.title})" if own.title else own.name
+        questions = notes.counted(int(own.rows.sum()), "question")
+        found.append(
+            f"{name} has {questions} on {notes.counted(passages[own.rows].nunique(), 'passage')}."
+        )
     if empty := [own.name for own in report.slices.known if not own.rows.any()]:
         found.append(f"No question is in {notes.some(empty, most=12)}.")
     names_by_reason: dict[str, list[str]] = {}
