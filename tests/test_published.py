@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from pipeline.analysis.pair import compare_pair
 from pipeline.analysis.report import write_report
-from pipeline.analysis.results import load_result
+from pipeline.analysis.results import Result, load_result
 from pipeline.analysis.slices import slice_masks
+from pipeline.analysis.tables.table import show
 from pipeline.config.project import Project
 from pipeline.data.splits import load_parts
 from pipeline.records import Record
@@ -99,3 +101,15 @@ def test_the_records_are_of_drops_dev_set_and_hold_none_of_its_text(project, dro
     ours = set().union(*(phrases(path.read_text()) for path in files))
     assert ours
     assert not [text for part in parts.values() for text in part.texts if phrases(text) & ours]
+
+
+def test_the_tuning_runs_are_quoted_as_their_records_have_them():
+    """They are of no model in params.yaml, so `report` cannot write their table."""
+    page = " ".join((ROOT / "docs/best.md").read_text().split())
+    results = []
+    for name in ("minilm", "tinyroberta"):
+        record = Record.load(ROOT / "reports/tuning/runs" / f"{name}-13")
+        curve = ", ".join(map(show, record.history["f1"]))
+        assert re.search(rf"`{name}-13` (\|[^|]*){{3}}\| {curve} \| {record.summary.em:.2f} ", page)
+        results.append(Result(name, name, [record], {}, [], []))
+    assert show(compare_pair(*results).f1) in page
