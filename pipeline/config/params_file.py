@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field
 from ruamel.yaml import YAML, YAMLError
 
 from pipeline.config.layers import Layer, ModelEntry, Overrides
+from pipeline.config.slices import SliceRule
 from pipeline.config.studies import Seeds, Study
 from pipeline.core.errors import UserError, unknown
 from pipeline.core.layout import PARAMS, Layout
@@ -60,6 +61,7 @@ class ParamsFile(Settings):
     models: dict[Name, ModelEntry]
     further: Further = Further()
     studies: dict[Name, Study]
+    slices: dict[Name, SliceRule] = {}
     leaderboard: dict[str, TestScores]
     profiles: dict[Name, Profile]
 
@@ -83,6 +85,14 @@ class ParamsFile(Settings):
     @property
     def listed_models(self) -> dict[str, ModelEntry]:
         return self.models | self.further.models
+
+    def check_set(self, name: str) -> None:
+        """Raises unless the profile has this further set of questions."""
+        sets = self.active.evaluate_on
+        if not sets:
+            raise UserError(f"{PARAMS}: the profile {self.profile!r} has no set in `evaluate_on`")
+        if name not in sets:
+            raise unknown("set of `evaluate_on`:", name, sets)
 
     def checkpoint(self, encoder: str, profile: str | None = None) -> str | None:
         """The weights behind an encoder's name. A further encoder names its own, and a role
