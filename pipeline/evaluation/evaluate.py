@@ -1,76 +1,130 @@
-"""Scores a trained model on the held-out questions and writes its run record."""
+"""Scores a trained model on the held-out questions and on any further sets, and writes records."""
 
 import json
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from pipeline.core.layout import record_on
 from pipeline.core.storage import digest, write_atomically, write_json
-from pipeline.data.questions import Question
+from pipeline.data.examples import Examples
+from pipeline.data.labels import examples_of
+from pipeline.data.questions import Corpus, Question
 from pipeline.data.reader import read_drop
+from pipeline.data.settings import NumberSettings
 from pipeline.identity.code import Code
 from pipeline.identity.commit import Commit
 from pipeline.identity.kept import STANDS_FOR
 from pipeline.inference.predictor import Predictor, leaderboard, working
-from pipeline.inference.saved_model import load_model
+from pipeline.inference.saved_model import SavedModel, load_model
+from pipeline.model.network import Prediction
 from pipeline.records import passage_key, write_record
+from pipeline.records.answers import GivenAnswer, write_answers
 from pipeline.scoring.summary import by_group, score_all, summarize
 from pipeline.training.answering import predict_all
-from pipeline.training.batches import Batches
+from pipeline.training.batches import Batches, Labelled
 from pipeline.training.hardware import prepare_device
 from pipeline.training.job import load_question_set
 
 _NO_TEST_SCORES = {"test": None}
 
 
-def evaluate(model_folder: Path, record: Path, outputs: Path, test: Path | None) -> dict[str, Any]:
+class _Answered(NamedTuple):
+    examples: Examples
+    has_label: np.ndarray  # [questions, heads]
+    predictions: list[Prediction]
+
+
+def evaluate(
+    model_folder: Path,
+    record: Path,
+    outputs: Path,
+    test: Path | None,
+    further_sets: Mapping[str, Corpus] | None = None,
+) -> dict[str, Any]:
     """Writes the record, and returns its metrics. What holds the data's text goes to `outputs`."""
-    config, training, network, vectors = load_model(model_folder, prepare_device())
-    question_set = load_question_set(config, "dev", vectors)
-    corpus = question_set.examples.corpus
-    batches = Batches(question_set, network, config.parameters.limits.of("dev"))
-    predictions = predict_all(network, batches)
-    scores = score_all(corpus.questions, [prediction.answer.spans for prediction in predictions])
-    history = training.pop("history")
-    training.pop(STANDS_FOR, None)
+    model = load_model(model_folder, prepare_device())
+    held_out = _answer_held_out(model)
+    if further_sets:
+        predictor = Predictor(model_folder)
+        for name, corpus in further_sets.items():
+            places = record_on(record, name), record_on(outputs, name)
+            about = _NO_TEST_SCORES | {"evaluated_on": name}
+            _write(model, _answer_further(predictor, corpus), about, *places)
+    test_scores = _answer_test(model_folder, test, outputs) if test else _NO_TEST_SCORES
+    return _write(model, held_out, test_scores, record, outputs)
+
+
+def _answer_held_out(model: SavedModel) -> _Answered:
+    question_set = load_question_set(model.config, "dev", model.vectors)
+    batches = Batches(question_set, model.network, model.config.parameters.limits.of("dev"))
+    return _Answered(question_set.examples, batches.has_label, predict_all(model.network, batches))
+
+
+def _answer_further(predictor: Predictor, corpus: Corpus) -> _Answered:
+    """No stage has prepared these questions, so that a new set changes no input of training."""
+    parameters = predictor.parameters
+    examples = examples_of(corpus, NumberSettings(**parameters.numbers))
+    labelled = Labelled(examples, parameters.network, parameters.limits.of("dev"))
+    return _Answered(examples, labelled.has_label, predictor.answer(corpus.questions))
+
+
+def _made_by(model: SavedModel, scored: Corpus) -> dict[str, Any]:
+    """How the run's training went, and its provenance."""
+    config = model.config
+    training = {k: value for k, value in model.training.items() if k not in ("history", STANDS_FOR)}
     known = {
         # A model of the first release has only the first of these, and not in its configuration.
         "training_hash": config.data.training_hash or training["training_hash"],
-        "questions_hash": corpus.identity(),
-        "answers_hash": corpus.answers_identity(),
+        "questions_hash": scored.identity(),
+        "answers_hash": scored.answers_identity(),
         "preparation_code": Code().of_preparation(),
         **Commit.model_validate(training).model_dump(),
     }
-    metrics = {
-        **summarize(corpus.questions, scores),
-        "by_head": by_group(scores, [prediction.head for prediction in predictions]),
-        "commonest_answer_f1": _commonest_answer_f1(corpus.questions),
-        **(_answer_test(model_folder, test, outputs) if test else _NO_TEST_SCORES),
+    return {
         "profile": config.profile,
         "model": config.model,
         **training,
         **config.provenance(training["seed"]).model_copy(update=known).model_dump(),
     }
-    heads = np.array(network.settings.heads)
+
+
+def _write(
+    model: SavedModel, answered: _Answered, about: Mapping[str, Any], record: Path, outputs: Path
+) -> dict[str, Any]:
+    """Writes one record and its predictions. `about` has further keys for its metrics."""
+    examples, has_label, predictions = answered
+    corpus, questions = examples.corpus, examples.corpus.questions
+    scores = score_all(questions, [prediction.answer.spans for prediction in predictions])
+    metrics = {
+        **summarize(questions, scores),
+        "by_head": by_group(scores, [prediction.head for prediction in predictions]),
+        "commonest_answer_f1": _commonest_answer_f1(questions),
+        **about,
+        **_made_by(model, corpus),
+    }
+    heads = np.array(model.network.settings.heads)
     rows = [
         [
             question.passage_id,
             question.query_id,
             passage_key(question.passage),
             question.answers[0].kind,
-            len(question_set.examples.numbers[corpus.passage_of[row]]),
-            " ".join(heads[batches.has_label[row]]),
+            len(examples.numbers[corpus.passage_of[row]]),
+            " ".join(heads[has_label[row]]),
             predictions[row].head,
             *scores[row].tolist(),
         ]
-        for row, question in enumerate(corpus.questions)
+        for row, question in enumerate(questions)
     ]
-    write_record(record, metrics, history, rows)
-    write_json(outputs / "dev.json", leaderboard(corpus.questions, predictions))
-    lines = (json.dumps(working(*pair)) for pair in zip(corpus.questions, predictions, strict=True))
-    write_atomically(outputs / "working.jsonl", "\n".join(lines) + "\n")
+    workings = [working(*pair) for pair in zip(questions, predictions, strict=True)]
+    write_answers(record, questions, [GivenAnswer.from_working(each) for each in workings])
+    write_record(record, metrics, model.training["history"], rows)
+    write_json(outputs / "dev.json", leaderboard(questions, predictions))
+    write_atomically(outputs / "working.jsonl", "\n".join(map(json.dumps, workings)) + "\n")
     return metrics
 
 

@@ -2,14 +2,18 @@
 
 import csv
 import io
+import shutil
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from pipeline.core.layout import record_on
 from pipeline.core.storage import digest, write_atomically, write_json
+from pipeline.records.answers import ANSWERS_FILE
 from pipeline.records.summary import FORMAT
 
-FILES = ("scores.csv", "history.csv", "metrics.json")
+FILES = ("scores.csv", "history.csv", "metrics.json")  # those that every record has
 SCORE_COLUMNS = (
     "passage_id", "query_id", "passage", "type", "numbers", "labelled_heads", "head", "em", "f1",
 )  # fmt: skip
@@ -40,12 +44,33 @@ def write_record(
     write_json(folder / "metrics.json", {"format": FORMAT, **metrics})
 
 
-def publish(source: Path, target: Path) -> None:
-    """Copies a record. Its metrics.json goes last, so that a half-made copy is never read."""
-    contents = {name: (source / name).read_bytes() for name in FILES}
-    copies = {name: target / name for name in FILES}
-    if all(copy.exists() and copy.read_bytes() == contents[name] for name, copy in copies.items()):
+def _copy_files(source: Path, target: Path) -> None:
+    """metrics.json goes last, so that a half-made copy is never read."""
+    every_name = (ANSWERS_FILE, *FILES)
+    names = every_name if (source / ANSWERS_FILE).exists() else FILES
+    contents = {name: (source / name).read_bytes() for name in names}
+    copies = (target / name for name in every_name)
+    if contents == {copy.name: copy.read_bytes() for copy in copies if copy.exists()}:
         return
-    copies["metrics.json"].unlink(missing_ok=True)
-    for name, copy in copies.items():
-        write_atomically(copy, contents[name])
+    for name in ("metrics.json", ANSWERS_FILE):
+        (target / name).unlink(missing_ok=True)
+    for name, content in contents.items():
+        write_atomically(target / name, content)
+
+
+def sets_of(record: Path) -> list[str]:
+    """The further sets of questions that a run has a record on."""
+    return sorted(path.parent.name for path in record_on(record, "").glob("*/metrics.json"))
+
+
+def publish(source: Path, target: Path) -> None:
+    """Copies a record with its records on further sets, and removes those that it has no more."""
+    sets = sets_of(source)
+    for name in set(sets_of(target)) - set(sets):
+        shutil.rmtree(record_on(target, name))
+    for name in sets:
+        _copy_files(record_on(source, name), record_on(target, name))
+    if not sets:
+        with suppress(OSError):  # it was never there, or a user keeps something in it
+            record_on(target, "").rmdir()
+    _copy_files(source, target)

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from pipeline.core.errors import UserError
-from pipeline.core.layout import Layout
+from pipeline.core.layout import Layout, record_on
 from pipeline.core.storage import read_versioned
+from pipeline.records.answers import ANSWERS_FILE
 from pipeline.records.files import SCORE_COLUMNS
 from pipeline.records.summary import FORMAT, GroupScores, Summary
 
@@ -44,9 +45,21 @@ class Record:
         """The run's provenance and overall scores."""
         return Summary.parse(self.metrics, self.folder)
 
+    @property
+    def run_name(self) -> str:
+        """Such as best-13, also for the run's record on a further set."""
+        return (self.folder.parents[1] if self.summary.evaluated_on else self.folder).name
+
+    @property
+    def has_answers(self) -> bool:
+        """The first release stored none. `load` never reads them; `rescoring.rescore` does."""
+        return (self.folder / ANSWERS_FILE).exists()
+
     def was_made_in(self, layout: Layout) -> bool:
         """Whether this workspace's model and predictions are those of the record."""
-        places = (place / self.folder.name for place in layout.data().glob("*records"))
+        places = [place / self.run_name for place in layout.data().glob("*records")]
+        if name := self.summary.evaluated_on:
+            places = [record_on(place, name) for place in places]
         summaries = filter(None, map(Summary.find, places))
         return any(summary.model_dump() == self.summary.model_dump() for summary in summaries)
 
@@ -75,7 +88,8 @@ def _read_scores(folder: Path) -> pd.DataFrame:
     types = dict.fromkeys(SCORE_COLUMNS, str) | {"numbers": int, "em": float, "f1": float}
     scores = _read_table(folder / "scores.csv", types)[list(SCORE_COLUMNS)]
     for column in ("passage_id", "query_id"):  # a spreadsheet drops the apostrophe of `csv_text`
-        scores[column] = scores[column].str.replace(r"^'(\s*[=+@-])", r"\1", regex=True)
+        if scores[column].str.startswith("'").any():  # seldom, and the search is slow
+            scores[column] = scores[column].str.replace(r"^'(\s*[=+@-])", r"\1", regex=True)
     return scores.sort_values(QUESTION_COLUMNS, kind="stable", ignore_index=True)
 
 

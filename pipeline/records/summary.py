@@ -48,6 +48,7 @@ class Summary(Provenance):
     commonest_answer_f1: Percent
     test: TestScores | None
     test_hash: str | None = None  # of the test file's questions and answers
+    evaluated_on: str | None = None  # the further set that these scores are of, if any
 
     best_epoch: NonNegativeInt
     hardware: dict[str, Any]
