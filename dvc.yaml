@@ -11,6 +11,8 @@ stages:
     deps: [data/_code/resolve.json, data/_code/heads, data/_code/bodies, params.yaml]
     outs:
       - data/${profile}/resolved
+      # It stands in for the profile's key, since DVC cannot depend on one that may be missing.
+      - data/${profile}/evaluate_on.json
 
   download:
     cmd: python -m stages.download
@@ -115,6 +117,7 @@ stages:
     deps:
       - data/_code/evaluate.json
       - data/${profile}/models/${key}
+      - data/${profile}/evaluate_on.json
     outs:
       - data/${profile}/records/${key}
       - data/${profile}/predictions/${key}

@@ -61,6 +61,7 @@ stages:
     deps:
       - data/_code/evaluate.json
       - data/${profile}/models/${key}
+      - data/${profile}/evaluate_on.json
     outs:
       - data/${profile}/further-records/${key}
       - data/${profile}/predictions/${key}

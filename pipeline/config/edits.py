@@ -2,12 +2,14 @@
 
 import difflib
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML, YAMLError
 
+from pipeline.config.further_sets import read_set
 from pipeline.config.parameters import flatten
 from pipeline.config.params_file import load_params
 from pipeline.config.project import Project
@@ -15,6 +17,7 @@ from pipeline.core.errors import UserError
 from pipeline.core.layout import PARAMS, home
 from pipeline.core.storage import write_atomically
 from pipeline.data.reader import read_drop
+from pipeline.data.settings import Source
 from pipeline.data.sources import local_path, source_digest
 from pipeline.data.splits import load_parts
 
@@ -74,19 +77,24 @@ class Draft:
         """Records each local file's hash, which is how DVC comes to see that it changed."""
         project = self.project()
         profile = project.active
-        for key, settings in (
-            ("data", profile.data),
-            ("vectors", profile.vectors),
-            ("test", profile.test),
-        ):
-            path = local_path(settings, home())
-            if path and (sha256 := source_digest(path)) != settings.sha256:
-                # Read now, so that a bad file is refused before params.yaml comes to name it.
-                if key == "data":
-                    load_parts(profile.data, path)
-                elif key == "test":
-                    read_drop(path, "test")
-                self.set(("profiles", project.profile, key, "sha256"), sha256)
+        place = ("profiles", project.profile)
+        self._pin((*place, "data"), profile.data, partial(load_parts, profile.data))
+        self._pin((*place, "vectors"), profile.vectors, None)
+        self._pin((*place, "test"), profile.test, partial(read_drop, part="test"))
+        for name, settings in profile.evaluate_on.items():
+            keys = (*place, "evaluate_on", name)
+            self._pin(keys, settings, partial(read_set, name))
+            if (path := local_path(settings, home())) and path.is_relative_to(home()):
+                self.set((*keys, "source"), _portable(path))
+
+    def _pin(
+        self, keys: Sequence[str], settings: Source, read: Callable[[Path], object] | None
+    ) -> None:
+        path = local_path(settings, home())
+        if path and (sha256 := source_digest(path)) != settings.sha256:
+            if read:  # now, so that a bad file is refused before params.yaml comes to name it
+                read(path)
+            self.set((*keys, "sha256"), sha256)
 
     def save(self) -> None:
         if YAML(typ="safe").load(self._text()) != self._original:

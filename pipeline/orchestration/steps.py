@@ -5,10 +5,12 @@ Each leaves a receipt among its outputs, from which `plan` can tell why it is du
 
 import json
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from pipeline.config.catalogue import FURTHER, Model
+from pipeline.config.further_sets import set_hashes
 from pipeline.config.parameters import describe_change, differences, flatten
 from pipeline.config.params_file import ParamsFile
 from pipeline.core.layout import CODE_DIGESTS
@@ -61,6 +63,12 @@ class Steps:
     def __init__(self, file: ParamsFile) -> None:
         self._file, self._profile, self._layout = file, file.active, file.layout
 
+    @cached_property
+    def _sets(self) -> dict[str, str]:
+        """Each further set, in the words with which `plan` says that it came, went or changed."""
+        hashes = set_hashes(self._profile).items()
+        return {name: f"sha256 {sha256[:12]}" if sha256 else "no file" for name, sha256 in hashes}
+
     def _data_step(
         self, name: str, settings: dict[str, Any], after: list[Step], *output: str
     ) -> Step:
@@ -95,6 +103,8 @@ class Steps:
     def evaluate(self, run: str, record: Path) -> Step:
         name, model = f"evaluate@{run}", self._layout.model(run) / "model.json"
         settings = self._profile.model_dump(include={"test"}, exclude_defaults=True)
+        if self._sets:
+            settings["evaluate_on"] = self._sets
         receipt = self._layout.receipt(name)
         return Step(name, name, receipt, settings, [model], record / "metrics.json", [])
 

@@ -62,7 +62,7 @@ def _stages(project: Project, study: StudyModels) -> dict[str, Any]:
     )
     evaluate = _stage(
         "evaluate",
-        [f"{_DATA}/models/${{key}}"],
+        [f"{_DATA}/models/${{key}}", f"{_DATA}/evaluate_on.json"],
         params=["profiles.${profile}.test"],
         outs=[
             f"{_DATA}/{own.records}/${{key}}",
