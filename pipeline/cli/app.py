@@ -6,7 +6,7 @@ from pathlib import Path
 
 import typer
 
-from pipeline.cli import hardware, inspecting, reading, running
+from pipeline.cli import errors, hardware, inspecting, reading, running
 from pipeline.core.errors import plain_failures
 
 app = typer.Typer(
@@ -15,7 +15,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for module in (running, reading, inspecting, hardware):
+for module in (running, reading, errors, inspecting, hardware):
     for command in module.COMMANDS:
         app.command()(command)
 

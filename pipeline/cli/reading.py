@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from pipeline.cli.common import AsJson, ProfileName, emit, open_project
-from pipeline.core.errors import UserError
+from pipeline.cli.errors import QuestionsFile
 
 
 def report(profile: ProfileName = None) -> None:
@@ -39,20 +39,20 @@ def compare(
         bool,
         typer.Option("--examples", help="Also write a page of the questions where they differ."),
     ] = False,
+    source: QuestionsFile = None,
     as_json: AsJson = False,
 ) -> None:
     """B minus A, with 95% intervals and the parameters that differ."""
     from pipeline.analysis.pair import compare_models
     from pipeline.analysis.render.examples_page import write_examples
 
-    if examples and (slice_name or on):
-        raise UserError("--examples shows all the scored questions, so it takes no --slice or --on")
+    source = source and source.expanduser().resolve()
     project = open_project(profile)
     pair = compare_models(project, a, b, slice_name, on)
-    first, second = pair.first, pair.second
     value, lines = pair.as_json(), pair.lines()
     if examples:
-        value["examples"] = str(write_examples(project.layout, first, second).resolve())
+        page = write_examples(project, pair.first, pair.second, source, slice_name)
+        value["examples"] = str(page.resolve())
         lines.append(f"Examples: {value['examples']}")
     emit(as_json, value, lines)
 

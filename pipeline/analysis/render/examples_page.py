@@ -1,80 +1,218 @@
-"""The questions that one model gets right and another wrong. The page holds the data's text."""
+"""Pages of single questions: one model's errors, or where one of two models is right.
 
-import json
+They hold the data's text, so they go under data/, which git ignores.
+"""
+
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from pipeline.analysis import notes
 from pipeline.analysis.render.pages import render
 from pipeline.analysis.results import Result
-from pipeline.core.errors import UserError
-from pipeline.core.layout import Layout
+from pipeline.analysis.slices import find_slices, require_slice
+from pipeline.config.project import Project
+from pipeline.core.errors import UserError, warn
 from pipeline.core.storage import write_atomically
-from pipeline.data.questions import Corpus, Question
-from pipeline.scoring.summary import score_all
+from pipeline.records import Record
+from pipeline.records.rescoring import Rescored, rescore
 
-_MOST_SHOWN = 300
-
-
-def _pieces(text: str, marks: list[dict[str, Any]], side: str) -> list[tuple[str, str | None]]:
-    """The text cut at its marks, each piece with its role."""
-    pieces: list[tuple[str, str | None]] = []
-    done = 0
-    for mark in sorted((m for m in marks if m["in"] == side), key=lambda m: m["start"]):
-        start, end = max(mark["start"], done), max(mark["end"], done)
-        pieces += [(text[done:start], None), (text[start:end], mark["role"])]
-        done = end
-    return [*pieces, (text[done:], None)]
+_KEEP_PRIVATE = "This page holds text of the data. Keep it out of version control."
+_PAPERS_SLICES = ("arithmetic", "span")
+_PARTLY_RIGHT = "Partly right (F1 above 0)"
 
 
-def _workings(layout: Layout, result: Result) -> list[dict[str, Any]]:
-    record = result.records[0]
-    path = layout.data("predictions", record.folder.name, "working.jsonl")
-    if not (path.exists() and record.was_made_in(layout)):
-        raise UserError(
-            f"the answers of {result.model} are not here, only its record. "
-            f"Get them with `cnaqanet run {result.model}` or `dvc pull`."
-        )
-    return [json.loads(line) for line in path.read_bytes().splitlines()]
+class Page(NamedTuple):
+    path: Path
+    shown: int  # questions
+    questions: int  # all that were scored
+    disagreeing: int  # answers that score otherwise than scores.csv says
 
 
-def _exact_matches(corpus: Corpus, workings: list[dict[str, Any]]) -> np.ndarray:
-    answers = (working["answer"] for working in workings)
-    return score_all(corpus.questions, [[a] if isinstance(a, str) else a for a in answers])[:, 0]
+class _Filter(NamedTuple):
+    label: str
+    options: dict[str, np.ndarray]  # for each, a mask over all the scored questions
+    chosen: str | None = None
 
 
-def _side(model: str, right: bool, question: Question, working: dict[str, Any]) -> dict[str, Any]:
-    answer = working["answer"]
+class _Side(NamedTuple):
+    """One run's part of a page."""
+
+    result: Result
+    found: Rescored
+    right: np.ndarray  # [questions]
+    kinds: np.ndarray  # [questions]: of error, or empty where the answer is right
+
+
+def _kind_of_error(head: str, labelled_heads: str) -> str:
+    """In the words of the report's table of errors."""
+    if not labelled_heads:
+        return "No label"
+    return "Right head, wrong answer" if head in labelled_heads.split() else "Wrong head"
+
+
+def _record_to_show(result: Result, seed: int | None) -> Record:
+    if seed is None:
+        return next((record for record in result.records if record.has_answers), result.records[0])
+    by_seed = {record.summary.seed: record for record in result.records}
+    if seed not in by_seed:
+        seeds = ", ".join(map(str, by_seed))
+        raise UserError(f"{result.model} has no record with seed {seed}. Choose from: {seeds}.")
+    return by_seed[seed]
+
+
+def _side(project: Project, result: Result, source: Path | None, seed: int | None = None) -> _Side:
+    found = rescore(project, _record_to_show(result, seed), source)
+    heads, labelled = found.scores["head"].tolist(), found.scores["labelled_heads"].tolist()
+    right = found.scores["em"].to_numpy() == 1
+    # A system that was trained elsewhere has no labels to tell its errors apart by.
+    kinds = list(map(_kind_of_error, heads, labelled)) if any(labelled) else "Wrong answer"
+    return _Side(result, found, right, np.where(right, "", kinds))
+
+
+def _by_value(columns: Iterable[Any]) -> dict[str, np.ndarray]:
+    """For each value, the questions for which one of the columns has it."""
+    table = np.array([list(column) for column in columns])
+    return {value: (table == value).any(axis=0) for value in np.unique(table).tolist() if value}
+
+
+def _filters(
+    project: Project, sides: Sequence[_Side], slice_name: str | None
+) -> tuple[list[_Filter], list[str]]:
+    """With a notice for each slice that cannot be offered."""
+    result, scores = sides[0].result, [side.found.scores for side in sides]
+    known, unavailable = find_slices(project, result)
+    for name in filter(None, (*_PAPERS_SLICES, slice_name)):
+        known.append(require_slice(project, result, name))
+    kinds = _by_value(side.kinds for side in sides)
+    partly = [~side.right & (side.found.scores["f1"].to_numpy() > 0) for side in sides]
+    filters = [
+        _Filter("Type", _by_value([scores[0]["type"]])),
+        _Filter("Head", _by_value(own["head"] for own in scores)),
+        _Filter("Slice", {own.name: own.rows for own in known}, slice_name),
+        _Filter("Kind of error", kinds | {_PARTLY_RIGHT: np.any(partly, axis=0)}),
+    ]
+    return filters, [
+        f"The slice {name} is not offered: {why}." for name, why in unavailable.items()
+    ]
+
+
+def _answers_at(side: _Side, rows: list[int]) -> list[dict[str, Any]]:
+    heads, f1 = side.found.scores["head"].tolist(), side.found.scores["f1"].tolist()
+    disagreeing = set(side.found.disagreeing)
+    return [
+        {
+            "spans": side.found.answers[row].spans,
+            "evidence": side.found.answers[row].evidence,
+            "head": heads[row],
+            "f1": f1[row],
+            "error": side.kinds[row],
+            "disagrees": row in disagreeing,
+        }
+        for row in rows
+    ]
+
+
+def _content(sides: Sequence[_Side], filters: list[_Filter], shown: np.ndarray) -> dict[str, Any]:
+    """What examples.js reads. A passage is there once, however many questions it has."""
+    rows = np.flatnonzero(shown).tolist()
+    questions = [sides[0].found.questions[row] for row in rows]
+    passages = {
+        text: place for place, text in enumerate(dict.fromkeys(q.passage for q in questions))
+    }
     return {
-        "model": model,
-        "right": right,
-        "head": working["head"],
-        "answer": answer if isinstance(answer, str) else "; ".join(answer),
-        "passage": _pieces(question.passage, working["marks"], "passage"),
-        "question": _pieces(question.text, working["marks"], "question"),
+        "passages": list(passages),
+        "questions": [
+            {
+                "id": question.query_id,
+                "passageId": question.passage_id,
+                "passage": passages[question.passage],
+                "text": question.text,
+                "accepted": list(dict.fromkeys(question.answers)),
+            }
+            for question in questions
+        ],
+        "models": [{"name": s.result.model, "answers": _answers_at(s, rows)} for s in sides],
+        "filters": [
+            {
+                "label": label,
+                "chosen": chosen,
+                "options": [
+                    {"name": name, "rows": np.flatnonzero(mask[shown]).tolist()}
+                    for name, mask in options.items()
+                ],
+            }
+            for label, options, chosen in filters
+        ],
     }
 
 
-def write_examples(layout: Layout, a: Result, b: Result) -> Path:
-    """For each model's first seed. It goes under data/, which git ignores."""
-    workings = {result.model: _workings(layout, result) for result in (a, b)}
-    corpus = Corpus.load(layout.data("corpus", "dev"))
-    if corpus.identity() != a.summary.questions_hash:
-        raise UserError("the profile's data has changed since these runs; run them again")
-    exact = {model: _exact_matches(corpus, own) for model, own in workings.items()}
-    groups = []
-    for winner, loser in ((b, a), (a, b)):
-        rows = np.flatnonzero(exact[winner.model] > exact[loser.model])
-        cases = []
-        for row in rows[:: max(1, -(-len(rows) // _MOST_SHOWN))]:
-            question = corpus.questions[row]
-            sides = [_side(r.model, r is winner, question, workings[r.model][row]) for r in (a, b)]
-            cases.append({"question": question, "sides": sides})
-        title = f"{winner.model} right, {loser.model} wrong"
-        groups.append({"title": title, "total": len(rows), "cases": cases})
-    notices = ["This page holds text of the data. Keep it out of version control."]
-    path = layout.data("comparisons", a.model, f"{b.model}.html")
-    title = f"{a.title} against {b.title}"
-    write_atomically(path, render("examples.html", title=title, notices=notices, groups=groups))
-    return path
+def _write(
+    project: Project,
+    sides: Sequence[_Side],
+    shown: np.ndarray,
+    path: Path,
+    title: str,
+    summary: str,
+    own_filters: Sequence[_Filter] = (),
+    slice_name: str | None = None,
+) -> Page:
+    filters, about_slices = _filters(project, sides, slice_name)
+    warnings = list(dict.fromkeys(text for side in sides for text in side.found.warnings))
+    for warning in warnings:
+        warn(warning)
+    if further_set := sides[0].result.on:
+        path, title = path.with_suffix(f".{further_set}.html"), f"{title}, on {further_set}"
+    text = render(
+        "examples.html",
+        title=title,
+        notices=[*notes.notices(side.result for side in sides), *warnings],
+        summary=summary,
+        footnotes=[*about_slices, _KEEP_PRIVATE],
+        content=_content(sides, [*own_filters, *filters], shown),
+    )
+    write_atomically(path, text)
+    disagreeing = sum(len(side.found.disagreeing) for side in sides)
+    return Page(path, int(shown.sum()), len(shown), disagreeing)
+
+
+def write_errors(
+    project: Project, result: Result, source: Path | None = None, seed: int | None = None
+) -> Page:
+    """The answers of one seed, by default the first, that are no exact match."""
+    side = _side(project, result, source, seed)
+    run, wrong = side.found.record.run_name, ~side.right
+    em, f1 = 100 * side.found.scores[["em", "f1"]].mean()
+    summary = (
+        f"The run {run} is wrong on {wrong.sum():,} of {notes.counted(len(wrong), 'question')} "
+        f"(EM {em:.2f}, F1 {f1:.2f})."
+    )
+    path = project.layout.data("errors", f"{run}.html")
+    return _write(project, [side], wrong, path, f"Errors of {result.title}", summary)
+
+
+def write_examples(
+    project: Project,
+    first: Result,
+    second: Result,
+    source: Path | None = None,
+    slice_name: str | None = None,
+) -> Path:
+    """The questions that just one of two paired models gets right, for each one's first seed.
+    The page opens on `slice_name`."""
+    a, b = _side(project, first, source), _side(project, second, source)
+    wins = {
+        f"{winner.result.model} right, {loser.result.model} wrong": winner.right & ~loser.right
+        for winner, loser in ((b, a), (a, b))
+    }
+    counts = " ".join(f"{name}: {mask.sum():,}." for name, mask in wins.items())
+    summary = (
+        f"The runs {a.found.record.run_name} and {b.found.record.run_name}, on "
+        f"{notes.counted(len(a.right), 'question')}. {counts}"
+    )
+    path = project.layout.data("comparisons", first.model, f"{second.model}.html")
+    title, outcome = f"{first.title} against {second.title}", _Filter("Outcome", wins)
+    page = _write(project, [a, b], a.right != b.right, path, title, summary, [outcome], slice_name)
+    return page.path
