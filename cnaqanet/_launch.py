@@ -13,7 +13,8 @@ def main() -> None:
     os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
     workspace = find_workspace(Path.cwd())
     command = "".join(sys.argv[1:2])
-    if workspace and command not in _COMMANDS_OF_THE_INSTALLED_RELEASE:
+    has_code = workspace and (workspace / "pipeline/cli/launch.py").is_file()  # in every release
+    if workspace and has_code and command not in _COMMANDS_OF_THE_INSTALLED_RELEASE:
         use_code_in(workspace)
     from pipeline.cli.app import run_app
 

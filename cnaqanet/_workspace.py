@@ -47,9 +47,11 @@ class Workspace:
         """A row for each published run: its model, seed, scores in percent, and parameters."""
         return self._frame("runs")
 
-    def scores(self, model: str) -> "DataFrame":
-        """A row for each question and seed, with the texts where the data is at hand."""
-        return self._frame("scores", model)
+    def scores(
+        self, model: str, *, on: str | None = None, source: Location | None = None
+    ) -> "DataFrame":
+        """A row for each question and seed, with the texts if the data is here or in `source`."""
+        return self._frame("scores", model, on, source and absolute(source))
 
     def table(self, name: str) -> "DataFrame":
         """A table of the report, by the name of its file, such as `table1` or `table1-errors`."""
@@ -93,7 +95,7 @@ class Workspace:
         given = options(study=study, source=source, jobs=jobs, missing=missing, hours=hours)
         call_once("command", self.root, self._line("run", given + _settings(set), models))
 
-    def _frame(self, name: str, *arguments: str) -> "DataFrame":
+    def _frame(self, name: str, *arguments: object) -> "DataFrame":
         return call_once("frame", self.root, self.profile, name, *arguments)
 
     def _line(self, command: str, given: list[str], models: tuple[str, ...]) -> list[str]:

@@ -3,42 +3,74 @@
 The installed release calls these in a workspace's copy, so their names and arguments are fixed.
 """
 
+from pathlib import Path
+
 import pandas as pd
 
 from pipeline.analysis.render.table_text import plain_columns
 from pipeline.analysis.results import PublishedResults, Result
 from pipeline.analysis.tables.table import Table
 from pipeline.config.project import Project
-from pipeline.core.errors import unknown
+from pipeline.core.errors import UserError, unknown, warn
 from pipeline.records import Record
+from pipeline.records.rescoring import in_order_of_scores, rescore
+from pipeline.records.scored_questions import scored_questions
 
-_RUN_COLUMNS = ["model", "seed", "em", "f1", "title", "best_epoch", "stale"]
+_RUN_COLUMNS = ["model", "seed", "em", "f1", "title", "stale"]
 
 
 def runs(project: Project) -> pd.DataFrame:
     """A row for each run that the report counts, with a column for each of its parameters."""
-    results = PublishedResults(project).of_models(project.catalogue.models).values()
+    catalogue = project.catalogue
+    results = PublishedResults(project).of_models([*catalogue.models, *catalogue.added]).values()
     rows = [_run_row(result, record) for result in results for record in result.records]
     return pd.DataFrame(rows, columns=None if rows else _RUN_COLUMNS)
 
 
 def _run_row(result: Result, record: Record) -> dict[str, object]:
     summary = record.summary
-    values = [result.model, summary.seed, summary.em, summary.f1, result.title]
-    values += [summary.best_epoch, bool(result.stale_in)]
-    return dict(zip(_RUN_COLUMNS, values, strict=True)) | summary.deciding
+    values = (result.model, summary.seed, summary.em, summary.f1, result.title)
+    row: dict[str, object] = dict(zip(_RUN_COLUMNS, (*values, bool(result.stale_in)), strict=True))
+    return row if result.added else row | {"best_epoch": summary.best_epoch} | summary.deciding
 
 
-def scores(project: Project, model: str) -> pd.DataFrame:
-    """A row for each question and seed."""
-    records = PublishedResults(project).require(model).records
-    return pd.concat([_questions(project, record) for record in records], ignore_index=True)
+def scores(project: Project, model: str, on: str | None, source: Path | None) -> pd.DataFrame:
+    """A row for each question and seed. `source` is a copy of the data from elsewhere."""
+    result = PublishedResults(project, on).require(model)
+    texts = _texts(project, result.representative, source)
+    seeds = []
+    for record in result.records:
+        rows = record.scores.rename(columns={"passage": "passage_key"})
+        rows.insert(0, "seed", record.summary.seed)
+        if texts is not None:
+            rows = rows.join(texts).assign(answer=_answers(project, record, source))
+        seeds.append(rows)
+    return pd.concat(seeds, ignore_index=True)
 
 
-def _questions(project: Project, record: Record) -> pd.DataFrame:
-    rows = record.scores.rename(columns={"passage": "passage_key"})
-    rows.insert(0, "seed", record.summary.seed)
-    return rows
+def _texts(project: Project, record: Record, source: Path | None) -> pd.DataFrame | None:
+    """In the order of the record's rows. None if the data is not at hand."""
+    try:
+        questions = scored_questions(project, record, source).questions
+    except UserError:
+        if source:
+            raise
+        return None
+    ordered = (questions[row] for row in in_order_of_scores(questions))
+    rows = [(q.passage, q.text, "; ".join(q.answers[0].scored_texts)) for q in ordered]
+    return pd.DataFrame(rows, columns=["passage", "question", "gold"])
+
+
+def _answers(project: Project, record: Record, source: Path | None) -> list[str | None] | None:
+    try:
+        found = rescore(project, record, source)
+    except UserError:
+        if record.has_answers:
+            raise
+        return None  # as in a record of the first release
+    for warning in found.warnings:
+        warn(warning)
+    return [None if given.texts is None else "; ".join(given.texts) for given in found.answers]
 
 
 def table(project: Project, name: str) -> pd.DataFrame:

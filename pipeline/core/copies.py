@@ -7,11 +7,11 @@ import sys
 from pathlib import Path
 
 # Every release's workspaces have these.
-_MARKS = ("params.yaml", "dvc.yaml", "stages/configure.py", "pipeline/cli/launch.py")
+_MARKS = ("params.yaml", "dvc.yaml", "stages/configure.py")
 
 
 def find_workspace(start: Path) -> Path | None:
-    """The nearest folder, from this one up, that has parameters, stages and code."""
+    """The nearest folder, from this one up, that has parameters and stages."""
     folders = (start, *start.parents)
     return next((f for f in folders if all((f / mark).is_file() for mark in _MARKS)), None)
 

@@ -57,7 +57,7 @@ def _no_answers(record: Record) -> UserError:
     )
 
 
-def _in_order_of_scores(questions: list[Question]) -> list[int]:
+def in_order_of_scores(questions: list[Question]) -> list[int]:
     """The rows of a corpus, sorted as `Record.load` sorts those of scores.csv."""
     keys = [
         (q.passage_id, q.query_id, passage_key(q.passage), q.answers[0].kind) for q in questions
@@ -100,7 +100,7 @@ def rescore(params: ParamsFile, record: Record, source: Path | None = None) -> R
     if not (record.has_answers or record.was_made_in(params.layout)):
         raise _no_answers(record)  # before the user is sent to find the data
     corpus = scored_questions(params, record, source)
-    given, order = _answers(params.layout, record, corpus), _in_order_of_scores(corpus.questions)
+    given, order = _answers(params.layout, record, corpus), in_order_of_scores(corpus.questions)
     questions, answers = [corpus.questions[row] for row in order], [given[row] for row in order]
     values = record.scores[["em", "f1"]].to_numpy(copy=True)
     for row, (question, answer) in enumerate(zip(questions, answers, strict=True)):

@@ -3,10 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from pipeline.core.layout import Layout
+from pipeline.config.added import Added
+from pipeline.core.layout import Layout, record_on
 from pipeline.core.storage import digest, file_digest
 from pipeline.identity.provenance import Provenance
 from pipeline.records import Record, Summary
+from pipeline.records.files import sets_of
 from pipeline.tracking import tags
 from pipeline.tracking.experiments import is_deleted, is_lost
 from pipeline.tracking.packaging import holds_run, log_model
@@ -17,11 +19,14 @@ _TIMES_OF_FIRST_RELEASE = "unknown: the start is when MLflow first saw the run"
 
 
 def _files_in(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.glob("[!.]*") if path.is_file())
+    """From the record's folder, with those of its records on further sets."""
+    folders = [folder, *(record_on(folder, name) for name in sets_of(folder))]
+    files = (path for each in folders for path in each.glob("[!.]*") if path.is_file())
+    return sorted(path.relative_to(folder) for path in files)
 
 
 def record_digest(folder: Path) -> str:
-    return digest({path.name: file_digest(path) for path in _files_in(folder)})
+    return digest({path.as_posix(): file_digest(folder / path) for path in _files_in(folder)})
 
 
 def holds_record(run: Any, folder_digest: str) -> bool:
@@ -67,7 +72,11 @@ def _final_scores(record: Record) -> dict[str, float]:
     groups |= {f"head.{name}": own for name, own in summary.by_head.items()}
     if summary.test:
         groups["test"] = summary.test
-    scores = {"em": summary.em, "f1": summary.f1, "best_epoch": summary.best_epoch}
+    for name in sets_of(record.folder):
+        groups[f"on.{name}"] = Summary.find(record_on(record.folder, name))
+    scores = {"em": summary.em, "f1": summary.f1}
+    if not Added.find(record.folder):
+        scores["best_epoch"] = summary.best_epoch
     for name, group in groups.items():
         if group.f1 is not None:
             scores |= {f"{name}.em": group.em, f"{name}.f1": group.f1}
@@ -76,6 +85,12 @@ def _final_scores(record: Record) -> dict[str, float]:
 
 def _explanation(record: Record) -> str:
     summary = record.summary
+    if added := Added.find(record.folder):
+        return (
+            "This system was trained elsewhere, so it has no parameters, curves or model here. "
+            f"`f1` and `em` score its answers to {summary.questions:,} held-out questions, "
+            f"of which it left {added.missing:,} unanswered."
+        )
     return (
         f"`f1` and `em` are this run's result: the scores of its best epoch, {summary.best_epoch}, "
         f"on {summary.questions:,} held-out questions. `dev_f1` and `dev_em` are the curves by "
@@ -90,7 +105,8 @@ def log_record(client: Any, experiment: Any, record: Record) -> Any:
     training = Training(
         model=summary.model,
         run_id=summary.run_id,
-        provenance=summary,
+        seed=summary.seed,
+        parameters={} if Added.find(record.folder) else summary.deciding,
         history=record.history.to_dict("records"),
         final_scores=_final_scores(record),
         started=times.started,
@@ -102,7 +118,8 @@ def log_record(client: Any, experiment: Any, record: Record) -> Any:
     identity, folder_digest = run.info.run_id, record_digest(record.folder)
     if not holds_record(run, folder_digest):
         for path in _files_in(record.folder):
-            client.log_artifact(identity, str(path), "record")
+            place = Path("record", path).parent.as_posix()
+            client.log_artifact(identity, str(record.folder / path), place)
         if run.info.status != "FINISHED":
             end = max(milliseconds(times.finished), run.info.start_time)
             client.set_terminated(identity, "FINISHED", end)

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from pipeline.core.layout import run_name
 from pipeline.core.storage import digest
-from pipeline.identity.provenance import Provenance
 from pipeline.tracking import tags
 from pipeline.tracking.experiments import is_deleted, runs_in
 
@@ -27,7 +26,8 @@ class Training:
 
     model: str
     run_id: str
-    provenance: Provenance
+    seed: int
+    parameters: Mapping[str, Any]  # by dotted key
     history: list[dict[str, Any]]
     final_scores: Mapping[str, float]
     started: float
@@ -35,7 +35,7 @@ class Training:
 
     @property
     def name(self) -> str:
-        return run_name(self.model, self.provenance.seed)
+        return run_name(self.model, self.seed)
 
     @property
     def key(self) -> str:
@@ -81,8 +81,7 @@ def log_training(client: Any, experiment: Any, training: Training) -> Any:
         for point, (value, time) in training.points().items()
         if point not in logged
     ]
-    made_by = training.provenance
-    values = {"model": training.model, "seed": made_by.seed, **made_by.deciding}
+    values = {"model": training.model, "seed": training.seed, **training.parameters}
     texts = {_allowed_name(key): _text(value) for key, value in values.items()}
     params = [Param(key, text) for key, text in texts.items() if key not in run.data.params]
     client.log_batch(run.info.run_id, metrics, params)

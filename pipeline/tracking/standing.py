@@ -17,6 +17,7 @@ class Standing:
 
     def __init__(self, project: Project, studies: Iterable[StudyFiles]) -> None:
         self._models = project.catalogue.models
+        self._added = project.catalogue.added
         self._sound = {model.name for model in project.catalogue.sound_models()}
         self._study_tags: dict[str, dict[str, str]] = defaultdict(dict)  # by a run's name
         for files in studies:
@@ -25,8 +26,13 @@ class Standing:
                 own = {f"{tags.IN_STUDY}{study.name}": "true"}
                 if model in differences:
                     own[f"{tags.DIFFERENCE_IN}{study.name}"] = differences[model]
-                for seed in study.seeds:
-                    self._study_tags[run_name(model, seed)] |= own
+                for name in self._runs_counted(model, study.seeds):
+                    self._study_tags[name] |= own
+
+    def _runs_counted(self, model: str, seeds: list[int]) -> list[str]:
+        if model in self._added:  # its seeds are not ours, so all of them count
+            return self._added[model].runs
+        return [run_name(model, seed) for seed in seeds]
 
     def of_published(self, run: Any, summary: Summary) -> tags.Tags:
         """For the run that holds a published record."""
@@ -39,11 +45,14 @@ class Standing:
         """For a run that no table counts."""
         ours = (tags.IN_STUDY, tags.DIFFERENCE_IN, tags.STALE_IN)
         wanted: dict[str, str | None] = {key: None for key in run.data.tags if key.startswith(ours)}
-        if model := self._models.get(run.data.params.get("model")):
+        name = run.data.params.get("model")
+        if model := self._models.get(name) or self._added.get(name):
             wanted[tags.TITLE] = model.title
         return wanted | {tags.STATE: state}
 
     def _stale_in(self, summary: Summary) -> str:
+        if summary.model in self._added:
+            return ""
         if summary.model not in self._sound:
             return "its model, which params.yaml no longer defines"
         today = Provenance(parameters=self._models[summary.model].parameters, seed=summary.seed)

@@ -24,6 +24,8 @@ def times_of(record: Record) -> Times:
     path = record.folder / "metrics.json"
     committed = _committed(path)
     end, event = (committed, "committed") if committed else (path.stat().st_mtime, "written")
+    if record.history.empty:
+        return Times(end, end, f"unknown: trained elsewhere, and its record was then {event}")
     source = f"estimated: training is counted back from when the record was {event}"
     return Times(end - float(record.history["seconds"].sum()), end, source)
 

@@ -25,7 +25,16 @@ def log_progress(checkpoints: Path, progress: bytes, started: float, ending: str
     commit = Commit.noted(checkpoints) or Commit()
     made_by = Provenance(parameters=about["parameters"], seed=about["seed"], **commit.model_dump())
     history = about["history"]
-    training = Training(about["model"], about["run_id"], made_by, history, {}, started, MEASURED)
+    training = Training(
+        model=about["model"],
+        run_id=about["run_id"],
+        seed=made_by.seed,
+        parameters=made_by.deciding,
+        history=history,
+        final_scores={},
+        started=started,
+        times_from=MEASURED,
+    )
     # With fewer epochs it has either run out of patience or lost its Ray worker. In the one case
     # `evaluate` ends the run, and in the other `end_if_abandoned` does.
     if ending == "FINISHED" and len(history) < made_by.parameters.training.epochs:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import sys
 from contextlib import chdir
 
@@ -13,6 +14,7 @@ import cnaqanet
 from pipeline.analysis.pair import compare_models
 from pipeline.config.project import Project
 from pipeline.orchestration.workspace import copy_release
+from tests.answered import HARBOUR, answered_record, write_data
 from tests.records import fake_record, first
 from tests.support import ROOT, params
 
@@ -61,6 +63,28 @@ def test_scores_without_the_data_have_a_row_for_each_question_and_seed(study):
         [200, 0.6],
     ]
     assert "question" not in scores
+
+
+def test_scores_have_the_texts_and_answers_of_their_own_rows(study, project, tmp_path):
+    source = write_data(tmp_path / "data.json")
+    with chdir(study.root):
+        folder = study.root / answered_record(project, "naqanet", source)
+    try:
+        scores = study.scores("naqanet", source=source).set_index("query_id")
+        (folder / "answers.json").unlink()
+        without_answers = study.scores("naqanet", source=source).set_index("query_id")
+    finally:
+        shutil.rmtree(folder)
+    shown = ["passage", "question", "gold", "answer", "em"]
+    assert [*scores.loc["who", shown]] == [
+        HARBOUR,
+        "Who ran it?",
+        "Ana Reyes; Bo Lind",
+        "Reyes and",
+        0,
+    ]
+    assert [*scores.loc["pears", shown[2:]]] == ["7", "7", 1]
+    assert without_answers["gold"].equals(scores["gold"]) and without_answers["answer"].isna().all()
 
 
 def test_a_table_holds_numbers(study):

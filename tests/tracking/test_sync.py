@@ -4,9 +4,11 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from pipeline.analysis.adding import add_system
 from pipeline.config.project import Project
 from pipeline.orchestration.reporting import update_report
 from pipeline.records import Record
@@ -18,8 +20,9 @@ from pipeline.tracking.store import connect
 from pipeline.tracking.sync import sync_records
 from pipeline.tracking.unfinished import log_progress
 from pipeline.tracking.views import study_filter
+from tests.analysis import own_data
 from tests.records import fake_record, first
-from tests.support import ROOT, params
+from tests.support import ROOT, params, write
 
 
 def enter(folder, monkeypatch):
@@ -101,6 +104,34 @@ def test_a_study_has_an_entry_and_a_second_sync_does_nothing(project, monkeypatc
     assert client.list_artifacts(entry.info.run_id, "report/figures")
     monkeypatch.delattr(profile, "ProfileSync")
     update_report(project, project.choose())
+
+
+def test_an_added_system_is_a_run_of_its_study_with_its_scores_on_a_further_set(project):
+    sets = {"whole": {"source": str(own_data.DATA)}}
+
+    def add(answers, **options):
+        ids = ["t-a", *(f"p{number}-a" for number in range(8))][:answers]
+        file = write(Path("answers.json"), dict.fromkeys(ids, "40"))
+        made = add_system(own_data.own_project(evaluate_on=sets), "mine", file, seed=99, **options)
+        today = Project.of(own_data.own_params(models=("simple_ne", "mine"), evaluate_on=sets))
+        update_report(today, today.choose())
+        return made
+
+    own_data.write_data()
+    own_data.record_of(own_data.own_project(), "simple_ne", "b")
+    scored = add(9, title="My system")
+    further = add(5, on="whole")
+    (run,) = runs("params.model = 'mine'")
+    assert run.data.params == {"model": "mine", "seed": "99"} and run.info.status == "FINISHED"
+    assert (run.data.metrics["f1"], run.data.metrics["on.whole.f1"]) == (scored.f1, further.f1)
+    assert (run.data.tags[tags.TITLE], run.data.tags[tags.STATE]) == ("My system", "current")
+    (study,) = own_data.own_params()["studies"]
+    assert len(runs(study_filter(study))) == 2
+    assert connect().list_artifacts(run.info.run_id, "record/on/whole")
+
+    replaced = add(3, on="whole", replace=True)
+    (current,) = runs(f"params.model = 'mine' and tags.`{tags.STATE}` = 'current'")
+    assert current.data.metrics["on.whole.f1"] == replaced.f1 != further.f1
 
 
 def test_a_damaged_record_is_no_outage_and_stops_no_other(project, capsys):
