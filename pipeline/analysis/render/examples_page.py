@@ -83,20 +83,21 @@ def _filters(
 ) -> tuple[list[_Filter], list[str]]:
     """With a notice for each slice that cannot be offered."""
     result, scores = sides[0].result, [side.found.scores for side in sides]
-    known, unavailable = find_slices(project, result)
-    for name in filter(None, (*_PAPERS_SLICES, slice_name)):
-        known.append(require_slice(project, result, name))
+    slices = find_slices(project, result)
+    names = filter(None, (*_PAPERS_SLICES, slice_name))
+    offered = [*slices.known, *(require_slice(project, result, name) for name in names)]
     kinds = _by_value(side.kinds for side in sides)
     partly = [~side.right & (side.found.scores["f1"].to_numpy() > 0) for side in sides]
     filters = [
         _Filter("Type", _by_value([scores[0]["type"]])),
         _Filter("Head", _by_value(own["head"] for own in scores)),
-        _Filter("Slice", {own.name: own.rows for own in known}, slice_name),
+        _Filter("Slice", {own.name: own.rows for own in offered}, slice_name),
         _Filter("Kind of error", kinds | {_PARTLY_RIGHT: np.any(partly, axis=0)}),
     ]
-    return filters, [
-        f"The slice {name} is not offered: {why}." for name, why in unavailable.items()
+    missing = [
+        f"The slice {name} is not offered: {why}." for name, why in slices.unavailable.items()
     ]
+    return [each for each in filters if each.options], missing
 
 
 def _answers_at(side: _Side, rows: list[int]) -> list[dict[str, Any]]:
