@@ -36,7 +36,7 @@ def questions(
     sizes = {part: len(corpus.questions) for part, corpus in parts.items()}
     value = {part: {"path": str(paths[part]), "questions": sizes[part]} for part in parts}
     lines = [f"{paths[part]}: {sizes[part]:,} questions {_USES[part]}" for part in parts]
-    emit(as_json, value, lines)
+    emit(as_json, value, [*lines, "They hold the data's text. Keep them out of version control."])
 
 
 def add(

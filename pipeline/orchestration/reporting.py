@@ -38,12 +38,13 @@ def _current_report(project: Project) -> str:
 
 
 def update_report(project: Project, runs: Sequence[Run]) -> str:
-    """Logs those of the runs that have a record, and returns the report's text for a terminal."""
-    names = published_records(project.layout).keys() & {run.name for run in runs}
+    """Logs the added systems and those of the runs that have a record, and returns the report's
+    text for a terminal."""
+    added = (run for system in project.catalogue.added.values() for run in system.runs)
+    names = published_records(project.layout).keys() & {*added, *(run.name for run in runs)}
     if not names:
         return "There is no record to report yet."
     text = _current_report(project)
     with tolerating_outage():
-        added = {run for system in project.catalogue.added.values() for run in system.runs}
-        sync_profile(project, names | added)
+        sync_profile(project, names)
     return text
