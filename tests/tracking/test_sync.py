@@ -38,9 +38,9 @@ def project(tmp_path, monkeypatch):
     return Project.of(params())
 
 
-def runs(condition=""):
+def runs(condition="", profile="demo"):
     client = connect()
-    return runs_in(client, runs_experiment(client, "demo"), condition)
+    return runs_in(client, runs_experiment(client, profile), condition)
 
 
 def test_a_run_grows_is_ended_and_is_filled_in_once(project, tmp_path):
@@ -114,23 +114,22 @@ def test_an_added_system_is_a_run_of_its_study_with_its_scores_on_a_further_set(
         file = write(Path("answers.json"), dict.fromkeys(ids, "40"))
         made = add_system(own_data.own_project(evaluate_on=sets), "mine", file, seed=99, **options)
         today = Project.of(own_data.own_params(models=("simple_ne", "mine"), evaluate_on=sets))
-        update_report(today, today.choose())
+        update_report(today, today.choose(study="own"))
         return made
 
     own_data.write_data()
     own_data.record_of(own_data.own_project(), "simple_ne", "b")
     scored = add(9, title="My system")
     further = add(5, on="whole")
-    (run,) = runs("params.model = 'mine'")
+    (run,) = runs("params.model = 'mine'", "small")
     assert run.data.params == {"model": "mine", "seed": "99"} and run.info.status == "FINISHED"
     assert (run.data.metrics["f1"], run.data.metrics["on.whole.f1"]) == (scored.f1, further.f1)
     assert (run.data.tags[tags.TITLE], run.data.tags[tags.STATE]) == ("My system", "current")
-    (study,) = own_data.own_params()["studies"]
-    assert len(runs(study_filter(study))) == 2
+    assert len(runs(study_filter("own"), "small")) == 2
     assert connect().list_artifacts(run.info.run_id, "record/on/whole")
 
     replaced = add(3, on="whole", replace=True)
-    (current,) = runs(f"params.model = 'mine' and tags.`{tags.STATE}` = 'current'")
+    (current,) = runs(f"params.model = 'mine' and tags.`{tags.STATE}` = 'current'", "small")
     assert current.data.metrics["on.whole.f1"] == replaced.f1 != further.f1
 
 
