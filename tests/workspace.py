@@ -37,6 +37,17 @@ def kill_tree(process):
     process.wait()
 
 
+def family_of(process):
+    return psutil.Process(process.pid).children(recursive=True)
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 def fetch(url, body=None):
     data = body and json.dumps(body).encode()
     request = urllib.request.Request(url, data, {"Content-Type": "application/json"})
@@ -55,7 +66,7 @@ def ran(output):
 
 
 def trained(output):
-    return {name.removeprefix("train@") for name in ran(output) if name.startswith("train@")}
+    return {name.partition("train@")[2] for name in ran(output) if "train@" in name}
 
 
 @dataclass

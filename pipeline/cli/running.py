@@ -25,7 +25,10 @@ Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="KEY is a dotted path in params.yaml."),
 ]
-Jobs = Annotated[int, typer.Option("--jobs", min=1, help="Runs side by side on a machine.")]
+Jobs = Annotated[
+    int | None,
+    typer.Option("--jobs", min=1, help="Runs side by side on a machine. By default, as fit."),
+]
 Missing = Annotated[
     bool, typer.Option("--missing", help="Leave out runs that have a current published record.")
 ]
@@ -70,7 +73,7 @@ def plan(
     profile: ProfileName = None,
     source: SourcePath = None,
     settings: Assignments = None,
-    jobs: Jobs = 1,
+    jobs: Jobs = None,
     missing: Missing = False,
     measure: Annotated[
         bool, typer.Option("--measure", help="First time a few steps of each distinct network.")
@@ -103,7 +106,7 @@ def run(
     study: StudyName = None,
     source: SourcePath = None,
     settings: Assignments = None,
-    jobs: Jobs = 1,
+    jobs: Jobs = None,
     missing: Missing = False,
     hours: Annotated[
         float | None, typer.Option(help="Stop at a checkpoint after this many hours.")
@@ -125,7 +128,7 @@ def run(
     with exclusive_run(), ExitStack() as connections:
         draft = draft_of(profile, source, settings or [])
         project, _ = _settle(draft, models or [], study)
-        cluster = connections.enter_context(closing(Cluster(ray, jobs))) if ray else None
+        cluster = connections.enter_context(closing(Cluster(ray, jobs or 1))) if ray else None
         draft.save()
         run_study(project, Request(models or [], study, jobs, missing, hours), cluster)
 

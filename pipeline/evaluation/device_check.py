@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from pipeline.config.parameters import Parameters, Recipe
 from pipeline.data.questions import Corpus
 from pipeline.evaluation.bench import (
     sample_passages,
@@ -17,7 +18,6 @@ from pipeline.evaluation.bench import (
     temporary_question_set,
     time_steps,
 )
-from pipeline.identity.run_config import Parameters, Recipe
 from pipeline.model.interface import QuestionSet
 from pipeline.training.batches import Batches
 from pipeline.training.checkpoints import Checkpoints

@@ -29,6 +29,11 @@ def trained_provenance(folder: Path) -> Provenance | None:
     return provenance.model_copy(update={"code": code})
 
 
+def stored_run_id(folder: Path) -> str:
+    """The id under which the model in this folder was trained, and which its record has."""
+    return read_versioned(folder / "model.json", 1)["run_id"]
+
+
 def kept_model(config: RunConfig, seed: int) -> Path | None:
     """The folder of a kept model that is this very run."""
     folder = kept_folder(config.profile, run_name(config.model, seed))

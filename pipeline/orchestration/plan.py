@@ -14,9 +14,10 @@ from pipeline.core.errors import UserError
 from pipeline.core.layout import POSITION
 from pipeline.core.processes import threads_each
 from pipeline.identity.code import Code
-from pipeline.identity.kept import kept_folder, trained_provenance
+from pipeline.identity.kept import kept_folder, stored_run_id, trained_provenance
 from pipeline.identity.provenance import DataHashes, Divergence, Provenance
 from pipeline.identity.run_config import RunConfig
+from pipeline.orchestration.jobs import jobs_that_fit
 from pipeline.orchestration.steps import Step, Steps
 from pipeline.orchestration.timings import Estimates, measured_sizes_file, sizes_here
 from pipeline.orchestration.work import Sizes
@@ -127,14 +128,17 @@ class Planner:
         first = self._due_data(run.model)[0]
         return [f"if {first.name} changes its data ({self._why_due(first)})"]
 
-    def _trained(self, run: Run) -> Provenance | None:
-        trained = trained_provenance(self._layout.model(run.name))
-        if trained is None or trained.code is None:
-            return trained_provenance(kept_folder(self._layout.profile, run.name)) or trained
-        return trained
+    def _model_folder(self, run: Run) -> Path:
+        """A model that `upgrade` has kept stands in for one of the first release."""
+        own, kept = self._layout.model(run.name), kept_folder(self._layout.profile, run.name)
+        if not kept.exists():
+            return own
+        trained = trained_provenance(own)
+        return own if trained and trained.code else kept
 
     def _judge(self, run: Run) -> PlannedRun:
-        today, trained = self._today(run), self._trained(run)
+        folder = self._model_folder(run)
+        today, trained = self._today(run), trained_provenance(folder)
         retrain = self._why_retrain(run, trained, today) if trained else []
         if trained and not retrain:
             if why := self._steps.evaluate(run.name, run.record).why_due(self._code):
@@ -150,7 +154,7 @@ class Planner:
             return PlannedRun(run, "stale", str(error))
         if record is None:
             return PlannedRun(run, "stale" if trained else "new", "; ".join(retrain) or "never run")
-        if trained and trained.training_id() == record.training_id():
+        if trained and trained.code and stored_run_id(folder) == record.run_id:
             return PlannedRun(run, "stale", "; ".join(retrain))
         if outdated := _causes(record.against(today).beyond_rounding()):
             return PlannedRun(run, "stale", "; ".join(outdated))
@@ -163,12 +167,13 @@ class Planner:
             return Sizes.model_validate_json(measured.read_bytes())
         return sizes_here(self._layout) if self._layout.corpus_summary.exists() else None
 
-    def plan(self, runs: Sequence[Run], jobs: int = 1, missing: bool = False) -> Plan:
-        """With `missing`, a published run is not due."""
+    def plan(self, runs: Sequence[Run], jobs: int | None = None, missing: bool = False) -> Plan:
+        """With `missing`, a published run is not due. Without `jobs`, as many go as fit."""
         judged = [self._judge(run) for run in runs]
         if missing:
             judged = [p._replace(due=False) if p.state == "published" else p for p in judged]
         due = [planned for planned in judged if planned.due]
+        jobs = jobs or jobs_that_fit([planned.run.model.parameters for planned in due])
         jobs = max(min(jobs, len(due)), 1)
         estimates = Estimates(self.sizes(), threads_each(jobs))
         steps = dict.fromkeys(step for p in due for step in self._due_data(p.run.model))

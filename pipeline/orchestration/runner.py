@@ -22,6 +22,7 @@ from pipeline.identity.kept import kept_model
 from pipeline.identity.run_config import RunConfig
 from pipeline.orchestration.cluster import Cluster
 from pipeline.orchestration.dvc_stages import DvcStages
+from pipeline.orchestration.jobs import threads_of_runs
 from pipeline.orchestration.launcher import Launcher
 from pipeline.orchestration.plan import Plan
 from pipeline.orchestration.steps import Steps
@@ -149,6 +150,8 @@ class Runner:
         free: queue.SimpleQueue[dict[str, str]] = queue.SimpleQueue()
         for variables in _places(places, gpus):
             free.put(variables)
+        due = [planned.run for planned in plan.due]
+        threads = dict(zip(due, threads_of_runs(len(due), places), strict=True))
         code = Code()
         networks = (planned.run.model.parameters.network for planned in plan.due)
         commit = Commit.now({path for network in networks for path in code.of_training(network)})
@@ -160,7 +163,8 @@ class Runner:
             variables = free.get()
             with self._alone_in_failing(run):
                 progress.begin(run.name, self._config(run).checkpoints(run.seed))
-                self._train_and_score(run, variables, commit)
+                own_threads = {"OMP_NUM_THREADS": str(threads.get(run, 1))}
+                self._train_and_score(run, variables | own_threads, commit)
                 self.outcome.finished.append(run)
             progress.end(run.name, finished=run in self.outcome.finished)
             free.put(variables)
@@ -174,14 +178,12 @@ class Runner:
 
 
 def _places(count: int, gpus: int) -> list[dict[str, str]]:
-    """The environment of each of the runs that go side by side: its threads, and its own GPU."""
+    """The environment of each of the runs that go side by side, which gives it its own GPU."""
+    if gpus <= 1:
+        return [{} for _ in range(count)]
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
     devices = visible.split(",") if visible else list(map(str, range(gpus)))
-    places = [{"OMP_NUM_THREADS": str(threads_each(count))} for _ in range(count)]
-    if gpus > 1:
-        for index, variables in enumerate(places):
-            variables["CUDA_VISIBLE_DEVICES"] = devices[index % gpus]
-    return places
+    return [{"CUDA_VISIBLE_DEVICES": devices[index % gpus]} for index in range(count)]
 
 
 def _texts_in(folder: Path) -> dict[str, str]:

@@ -26,7 +26,7 @@ class Request:
 
     models: Sequence[str] = ()
     study: str | None = None
-    jobs: int = 1
+    jobs: int | None = None
     missing: bool = False
     hours: float | None = None
 
@@ -117,7 +117,10 @@ def run_study(project: Project, request: Request, cluster: Cluster | None = None
             print(f"{reason}. The same command goes on with what is left:\n{plan_table(left)}")
     if failures:
         names = ", ".join(run.name for run in failures)
-        causes = "".join(f"\n  {run.name}: {cause}" for run, cause in failures.items())
+        causes = "".join(
+            f"\n  {run.name}: {cause.removeprefix(f'{run.name}: ')}"
+            for run, cause in failures.items()
+        )
         raise UserError(f"not finished: {names}{causes}")
     if stop.signalled:
         raise KeyboardInterrupt

@@ -3,10 +3,8 @@
 import os
 import signal
 
-import psutil
-
 from tests.support import free_port, wait_for
-from tests.workspace import kill_tree
+from tests.workspace import family_of, has_ended, kill_tree
 
 RUN = ("cnaqanet", "run", "long")
 
@@ -22,7 +20,7 @@ def test_killed_and_interrupted_runs_end_as_an_unbroken_one(with_long, assert_as
         os.killpg(process.pid, signal.SIGKILL)
     with with_long.started(*RUN, SHELL="/bin/sh") as process:
         wait_for_progress(with_long)
-        children = psutil.Process(process.pid).children(recursive=True)
+        children = family_of(process)
         process.kill()  # only the command: its stage must not live on
         process.wait()
         wait_for(lambda: all(map(has_ended, children)), "the orphans to end")
@@ -44,13 +42,6 @@ def test_killed_and_interrupted_runs_end_as_an_unbroken_one(with_long, assert_as
     assert [m.step for m in client.get_metric_history(run.info.run_id, "dev_f1")] == [*range(1, 13)]
 
 
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
-
-
 def test_training_outlives_the_mlflow_server(with_long, assert_as_unbroken, tmp_path):
     port = free_port()
     uri = f"http://127.0.0.1:{port}"
@@ -68,7 +59,7 @@ def test_training_outlives_the_mlflow_server(with_long, assert_as_unbroken, tmp_
 
     with server() as serving, with_long.started(*RUN, MLFLOW_TRACKING_URI=uri) as process:
         wait_for(lambda: with_long.checkpoints("long-13"), "a checkpoint")
-        family = psutil.Process(process.pid).children(recursive=True)
+        family = family_of(process)
         (trainer,) = [p.parent() for p in family if "pipeline.tracking.follow" in p.cmdline()]
         wait_for(lambda: "epoch 2" in with_long.output(process), "an epoch")
         trainer.suspend()  # so that the run is still going when the server dies

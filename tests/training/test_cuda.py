@@ -3,8 +3,8 @@
 import pytest
 import torch
 
+from pipeline.config.parts import available
 from pipeline.evaluation.device_check import compare_with_cpu
-from pipeline.model.settings import available
 from pipeline.training import hardware
 from pipeline.training.job import start_learning
 from tests.support import TINY_BERT, generated, question_set, recipe
