@@ -50,10 +50,11 @@ def _reports_on(project: Project, published: PublishedResults) -> list[StudyRepo
 def study_reports(project: Project, published: PublishedResults | None = None) -> list[StudyReport]:
     """Each study of the project with its published results, also on the further sets."""
     reports = _reports_on(project, published or PublishedResults(project))
-    for name in project.active.evaluate_on:
+    for name, settings in project.active.evaluate_on.items():
         on_the_set = _reports_on(project, PublishedResults(project, name))
         for report, further in zip(reports, on_the_set, strict=True):
-            if report.present:
+            # A set without a source is switched off, though what was published on it still shows.
+            if further.present or (report.present and settings.source):
                 report.on_sets[name] = further
     return reports
 

@@ -1,6 +1,6 @@
 """The slices of params.yaml, as masks over a result's rows."""
 
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,10 +11,9 @@ from pipeline.core.errors import UserError, unknown
 from pipeline.scoring.summary import SLICES, in_slice
 
 
-@dataclass(frozen=True)
-class Slices:
-    known: list[Slice] = field(default_factory=list)
-    unavailable: dict[str, str] = field(default_factory=dict)  # by name, the reason
+class Slices(NamedTuple):
+    known: list[Slice]
+    unavailable: dict[str, str]  # by name, the reason
 
 
 def _rows(project: ParamsFile, name: str, result: Result, membership: Membership) -> np.ndarray:
@@ -28,7 +27,7 @@ def _rows(project: ParamsFile, name: str, result: Result, membership: Membership
 
 
 def find_slices(project: ParamsFile, result: Result) -> Slices:
-    membership, found = Membership(project, result), Slices()
+    membership, found = Membership(project, result), Slices([], {})
     for name, rule in project.slices.items():
         try:
             found.known.append(Slice(name, _rows(project, name, result, membership), rule.title))

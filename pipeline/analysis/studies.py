@@ -81,7 +81,7 @@ class StudyReport:
     def slices(self) -> Slices:
         """Those of params.yaml, over the rows of every result that is shown."""
         if not (self._slice_finder and self.reference):
-            return Slices()
+            return Slices([], {})
         # A slice may be about the training passages, and an added system's are unknown.
         ordered = sorted([self.reference, *self.shown], key=lambda result: bool(result.added))
         return self._slice_finder.of(ordered[0])

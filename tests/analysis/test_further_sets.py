@@ -59,3 +59,9 @@ def test_compare_on_a_set(project):
         compare_models(project, "simple_ne", "simple_baseline", on="news")
     with pytest.raises(UserError, match="Did you mean 'news'"):
         compare_models(project, "simple_ne", "simple_bert", on="new")
+
+
+def test_a_set_without_a_source_shows_only_if_it_has_records(project):
+    sets = {"news": {"source": None}, "sport": {"source": None}}
+    tables = tables_of(Project.of(own_params({}, MODELS, evaluate_on=sets) | {"seeds": [1, 2]}))
+    assert tables["on-news-scores"].rows and "on-sport-scores" not in tables
