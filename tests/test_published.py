@@ -6,8 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from pipeline.analysis.pair import compare_pair
 from pipeline.analysis.report import write_report
-from pipeline.analysis.results import load_result
+from pipeline.analysis.results import Result, load_result
+from pipeline.analysis.slices import slice_masks
+from pipeline.analysis.tables.table import show
 from pipeline.config.project import Project
 from pipeline.data.splits import load_parts
 from pipeline.records import Record
@@ -20,7 +23,8 @@ RUNS = sorted((PUBLISHED / "runs").iterdir())
 @pytest.fixture
 def project(in_tmp):
     project = Project.of(params(), "small")
-    shutil.copytree(PUBLISHED / "runs", project.layout.reports / "runs")
+    for name in ("runs", "slices"):
+        shutil.copytree(PUBLISHED / name, project.layout.reports / name)
     return project
 
 
@@ -73,6 +77,16 @@ def test_a_record_is_current_whole_and_above_the_commonest_answer(project, run):
     assert metrics["f1"] > metrics["commonest_answer_f1"]
 
 
+def test_the_published_slices_are_those_of_the_data(project, drop_dev):
+    shutil.rmtree(project.layout.reports / "slices")
+    values = params()
+    values["profiles"]["small"]["data"]["source"] = str(drop_dev)
+    masks = slice_masks(Project.of(values, "small"), load_result(project, "best"))
+    assert [int(rows.sum()) for rows in masks.values()] == [313, 2129, 371, 2071]
+    (published,) = (PUBLISHED / "slices").iterdir()
+    assert Path("reports/small/slices", published.name).read_bytes() == published.read_bytes()
+
+
 def test_the_records_are_of_drops_dev_set_and_hold_none_of_its_text(project, drop_dev):
     parts = load_parts(project.profiles["small"].data, drop_dev)
     for metrics in (Record.load(run).metrics for run in RUNS):
@@ -87,3 +101,15 @@ def test_the_records_are_of_drops_dev_set_and_hold_none_of_its_text(project, dro
     ours = set().union(*(phrases(path.read_text()) for path in files))
     assert ours
     assert not [text for part in parts.values() for text in part.texts if phrases(text) & ours]
+
+
+def test_the_tuning_runs_are_quoted_as_their_records_have_them():
+    """They are of no model in params.yaml, so `report` cannot write their table."""
+    page = " ".join((ROOT / "docs/best.md").read_text().split())
+    results = []
+    for name in ("minilm", "tinyroberta"):
+        record = Record.load(ROOT / "reports/tuning/runs" / f"{name}-13")
+        curve = ", ".join(map(show, record.history["f1"]))
+        assert re.search(rf"`{name}-13` (\|[^|]*){{3}}\| {curve} \| {record.summary.em:.2f} ", page)
+        results.append(Result(name, name, [record], {}, [], []))
+    assert show(compare_pair(*results).f1) in page

@@ -1,18 +1,21 @@
 """What a reader should know before they trust some results, in sentences."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from pipeline.analysis import drop_parts
-from pipeline.analysis.results import Result
+from pipeline.analysis.results import Result, Slice
 from pipeline.analysis.stats.bootstrap import FEWEST_PASSAGES
 from pipeline.analysis.stats.comparison import Estimator
 from pipeline.records import Record
 from pipeline.records.agreement import confounds
+from pipeline.scoring.summary import SLICES
 
 PASSAGES_ONLY = (
     "An interval covers passages only and leaves out training noise, because there is one seed "
     "and no comparable model has several. So there is no verdict."
 )
+_NOT_THE_PAPERS = "these scores are not comparable with the paper's."
 
 
 def counted(number: int, noun: str) -> str:
@@ -33,21 +36,23 @@ def some(names: Iterable[str], most: int = 6) -> str:
 
 def _about_the_data(result: Result) -> str | None:
     if drop_parts.is_made_up(result):
-        return "Made-up data: these scores are not comparable with the paper's."
+        return f"Made-up data: {_NOT_THE_PAPERS}"
     if drop_parts.has_papers_data(result):
         return None
     scored = drop_parts.scored_part(result)
     if scored is None:
-        return "Not DROP's dev set: these scores are not comparable with the paper's."
+        return f"Not DROP's dev set: {_NOT_THE_PAPERS}"
+    if result.added:  # its training is unknown
+        return None if scored == drop_parts.WHOLE_DEV else f"Scored on {scored}: {_NOT_THE_PAPERS}"
     trained = drop_parts.training_part(result) or "other questions than DROP's whole train set"
-    return (
-        f"Scored on {scored} and trained on {trained}: "
-        "these scores are not comparable with the paper's."
-    )
+    return f"Scored on {scored} and trained on {trained}: {_NOT_THE_PAPERS}"
 
 
 def data_notices(results: Iterable[Result]) -> list[str]:
-    return list(dict.fromkeys(filter(None, map(_about_the_data, results))))
+    every = list(results)
+    # Beside a model that was trained here, an added system has nothing to add to its notice.
+    telling = [result for result in every if not result.added] or every
+    return list(dict.fromkeys(filter(None, map(_about_the_data, telling))))
 
 
 def _stale_notices(results: Iterable[Result]) -> list[str]:
@@ -69,6 +74,29 @@ def notices(results: Iterable[Result]) -> list[str]:
     return data_notices(each_once) + _stale_notices(each_once)
 
 
+def _under_their_runs_names(result: Result) -> list[Record]:
+    """A note names a record by its folder, and on a further set that has the set's name."""
+    if not result.on:
+        return result.records
+    return [replace(record, folder=record.folder.parents[1]) for record in result.records]
+
+
+def _added_notes(results: Sequence[Result]) -> list[str]:
+    marks = {result: result.added for result in results if result.added}
+    if not marks:
+        return []
+    notes = [
+        f"Trained elsewhere: {some(result.model for result in marks)}. Nothing here can check "
+        "that the scored questions were kept out of that training."
+    ]
+    for result, added in marks.items():
+        if added.missing:
+            seed = " in one of its runs" if len(result.records) > 1 else ""
+            missing = counted(added.missing, "question")
+            notes.append(f"{result.model} has no answer{seed} to {missing}, and scores 0 there.")
+    return notes
+
+
 def caveats(results: Sequence[Result]) -> list[str]:
     """The ways in which these records are out of date, or differ beside their parameters."""
     left_out = [
@@ -76,8 +104,10 @@ def caveats(results: Sequence[Result]) -> list[str]:
         for result in results
         for run, reason in result.left_out.items()
     ]
-    records = [record for result in results for record in result.records]
-    return _stale_notices(results) + left_out + confounds(records)
+    if unscored := [run for result in results for run in result.unscored]:
+        left_out.append(f"Left out, with no record on this set: {some(unscored, most=12)}.")
+    records = [record for result in results for record in _under_their_runs_names(result)]
+    return _stale_notices(results) + left_out + _added_notes(results) + confounds(records)
 
 
 def _was_best_at_the_end(record: Record) -> bool:
@@ -86,7 +116,8 @@ def _was_best_at_the_end(record: Record) -> bool:
 
 def epoch_notes(results: Sequence[Result]) -> list[str]:
     """How each run's epoch was picked, and whether it was still improving."""
-    trained = [record for result in results for record in result.records if len(record.history)]
+    records = (record for result in results if not result.on for record in result.records)
+    trained = [record for record in records if len(record.history)]
     notes = []
     if any(r.summary.parameters.data.get("choose_on") != "aside" for r in trained):
         notes.append("Epochs were picked on the scored questions, which flatters scores a little.")
@@ -96,7 +127,9 @@ def epoch_notes(results: Sequence[Result]) -> list[str]:
     return notes
 
 
-def interval_notes(results: Sequence[Result], estimator: Estimator) -> list[str]:
+def interval_notes(
+    results: Sequence[Result], estimator: Estimator, parts: Sequence[str | Slice] = SLICES
+) -> list[str]:
     """Where the intervals of these models' differences rest on less than their own seeds."""
     single = [result for result in results if len(result.records) == 1]
     borrowers = [result for result in single if estimator.lenders_to(result)]
@@ -109,7 +142,8 @@ def interval_notes(results: Sequence[Result], estimator: Estimator) -> list[str]
         )
     if len(borrowers) < len(single):
         notes.append(PASSAGES_ONLY)
-    sizes = (len(summed.sizes) for result in results for summed in result.by_passage.values())
+    sums = (result.by_passage("f1", part) for result in results for part in parts)
+    sizes = (len(summed.sizes) for summed in sums if summed)
     if min(sizes, default=FEWEST_PASSAGES) < FEWEST_PASSAGES:
         notes.append(f"On under {FEWEST_PASSAGES} passages, an interval is the whole scale.")
     return notes

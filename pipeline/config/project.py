@@ -8,6 +8,7 @@ from pipeline.config.catalogue import ROOT, Catalogue, Run, StudyModels
 from pipeline.config.parameters import Parameters
 from pipeline.config.params_file import ParamsFile
 from pipeline.config.resolution import layers_of, mistakes_in, resolve
+from pipeline.config.slices import check_complements
 from pipeline.core.errors import UserError, unknown
 from pipeline.core.layout import PARAMS
 from pipeline.data.labels import check_names
@@ -22,8 +23,9 @@ class Project(ParamsFile):
         for model in project.models:
             project.check(model)
         for name, study in project.catalogue.studies.items():
+            trained = (model for model in study.models if model not in project.catalogue.added)
             with mistakes_in(f"study {name!r}"):
-                models = [project.catalogue.model(model) for model in study.models]
+                models = [project.catalogue.model(model) for model in trained]
             for each in models:
                 project.check(each.name)
         return project
@@ -35,6 +37,8 @@ class Project(ParamsFile):
     def _check_names(self) -> None:
         for settings in self.numbers.values():
             check_names(settings)
+        with mistakes_in("slices"):
+            check_complements(self.slices)
         for role in self.encoders:
             self.checkpoint(role)
         twice = {*self.models} & {*self.further.models} | {*self.encoders} & {
@@ -86,7 +90,7 @@ class Project(ParamsFile):
     def reported_studies(self) -> dict[str, StudyModels]:
         """The studies, and one more for the models that are in none, against the first model.
 
-        A further model joins that one once it has been run.
+        A further model or an added system joins that one once it has a record.
         """
         catalogue = self.catalogue
         in_studies = {model for study in catalogue.studies.values() for model in study.models}
@@ -97,9 +101,12 @@ class Project(ParamsFile):
             if model.stage_file == ROOT
             or any(self.layout.published(run.name).exists() for run in catalogue.runs(name))
         ]
+        others += [
+            n for n, system in catalogue.added.items() if system.runs and n not in in_studies
+        ]
         if not others:
             return catalogue.studies
         first = next(iter(catalogue.models))
-        labels = {name: catalogue.models[name].title for name in [first, *others]}
+        labels = {name: catalogue.title(name) for name in [first, *others]}
         rest = StudyModels("_other", "Other models", "list", first, self.seeds, labels)
         return catalogue.studies | {rest.name: rest}
