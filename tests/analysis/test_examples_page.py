@@ -167,6 +167,7 @@ def test_examples_set_two_models_side_by_side_under_the_reports_notices(browser,
     words = ["compare", "simple_ne", "simple_baseline", "--examples", "--source", source]
     browser.get(f"file://{command(*words)['examples']}")
     assert "Made-up data" in text_of(browser) and "simple_baseline is stale" in text_of(browser)
+    assert "only the run simple_baseline-13 is right on 1, and only" in text_of(browser)
     assert listed(browser) == ["more", "pears"]
     assert texts(card(browser, "more"), ".down, .up") == ["simple_ne: 42", "simple_baseline: 18"]
     assert choose(browser, "outcome", "simple_ne right, simple_baseline wrong") == ["pears"]

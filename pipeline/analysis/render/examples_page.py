@@ -208,10 +208,10 @@ def write_examples(
         f"{winner.result.model} right, {loser.result.model} wrong": winner.right & ~loser.right
         for winner, loser in ((b, a), (a, b))
     }
-    counts = " ".join(f"{name}: {mask.sum():,}." for name, mask in wins.items())
     summary = (
-        f"The runs {a.found.record.run_name} and {b.found.record.run_name}, on "
-        f"{notes.counted(len(a.right), 'question')}. {counts}"
+        f"Of {notes.counted(len(a.right), 'question')}, only the run {b.found.record.run_name} is "
+        f"right on {(b.right & ~a.right).sum():,}, and only {a.found.record.run_name} on "
+        f"{(a.right & ~b.right).sum():,}."
     )
     path = project.layout.data("comparisons", first.model, f"{second.model}.html")
     title, outcome = f"{first.title} against {second.title}", _Filter("Outcome", wins)
