@@ -9,6 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from pipeline.config.added import Added, added_systems
 from pipeline.config.catalogue import Catalogue
+from pipeline.config.further_sets import read_set
 from pipeline.config.params_file import ParamsFile
 from pipeline.core.errors import UserError, warn
 from pipeline.core.layout import PARAMS, Layout, home, record_on, run_name
@@ -17,9 +18,9 @@ from pipeline.core.storage import digest, write_atomically, write_json
 from pipeline.data import sources
 from pipeline.data.predictions import read_predictions
 from pipeline.data.questions import Corpus
-from pipeline.data.reader import read_drop
 from pipeline.data.splits import fetch_parts
 from pipeline.records import FORMAT, SCORE_COLUMNS, Summary, csv_text, passage_key
+from pipeline.records.answers import GivenAnswer, write_answers
 from pipeline.scoring.summary import score_all, summarize
 
 _NO_HISTORY = "epoch,step,loss,em,f1,seconds\n"
@@ -56,7 +57,7 @@ def _scored_questions(project: ParamsFile, on: str | None) -> Corpus:
     path = sources.checked_path(project.active.evaluate_on[on], home())
     if path is None:
         raise UserError(f"{PARAMS}: the set {on!r} has no `source`")
-    return read_drop(path)
+    return read_set(on, path)
 
 
 def _metrics(
@@ -88,7 +89,12 @@ def _metrics(
 
 
 def _write(
-    folder: Path, added: Added, metrics: dict[str, Any], corpus: Corpus, scores: np.ndarray
+    folder: Path,
+    added: Added,
+    metrics: dict[str, Any],
+    corpus: Corpus,
+    given: list[list[str] | None],
+    scores: np.ndarray,
 ) -> None:
     """metrics.json goes last, so that a half-made record is never read."""
     rows = [
@@ -97,6 +103,7 @@ def _write(
     ]
     (folder / "metrics.json").unlink(missing_ok=True)
     added.save(folder)
+    write_answers(folder, corpus.questions, [GivenAnswer(spans or []) for spans in given])
     write_atomically(folder / "scores.csv", csv_text([SCORE_COLUMNS, *rows]))
     write_atomically(folder / "history.csv", _NO_HISTORY)
     write_json(folder / "metrics.json", metrics)
@@ -144,7 +151,7 @@ def add_system(
     run: dict[str, Any] = {"model": name, "seed": seed, "run_id": run_id, "evaluated_on": on}
     metrics = _metrics(project, catalogue, corpus, scores) | run
     added = Added(title=title or catalogue.title(name), missing=missing)
-    _write(folder, added, metrics, corpus, scores)
+    _write(folder, added, metrics, corpus, given, scores)
     if title:
         _retitle(project.layout, name, title)
     if missing:

@@ -9,7 +9,9 @@ from typer.testing import CliRunner
 
 from pipeline.analysis.adding import add_system
 from pipeline.analysis.pair import compare_models
+from pipeline.analysis.render.examples_page import write_errors
 from pipeline.analysis.report import write_report
+from pipeline.analysis.results import require_result
 from pipeline.cli.app import app
 from pipeline.config.project import Project
 from pipeline.core.errors import UserError
@@ -48,6 +50,13 @@ def test_the_record_keeps_to_the_scored_questions_and_holds_no_text(project, cap
     assert "score 0: 8 of 24, such as 'p0-b'" in capsys.readouterr().err
     assert Record.load(made.record).summary.f1 == made.f1
     assert not [content for content in published().values() if b"Quill" in content]
+
+
+def test_its_wrong_answers_can_be_shown(project):
+    add_system(project, "mine", answers("ac"))
+    project = own_project()
+    page = write_errors(project, require_result(project, "mine"))
+    assert (page.shown, page.questions, page.disagreeing) == (16, 24, 0)
 
 
 def test_a_study_takes_it_as_a_model_without_the_data(project):
