@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from pipeline.config.catalogue import StudyModels
 
 PAGE = "report.html"
+_NO_VERDICT = "no verdict"  # such an interval leaves out noise, and must not look like the others
 _FOLDERS_BY_KIND = ("analysis", "figures")  # their files are named <study>-<kind>
 
 
@@ -37,6 +38,8 @@ class StudyFiles:
             delta, low, high = (_signed(row.get(key)) for key in ("F1", "F1 low", "F1 high"))
             if model and delta:
                 differences[model] = f"{delta} [{low}, {high}]" if low and high else delta
+                if (row.get("Verdict") or "").startswith(_NO_VERDICT):
+                    differences[model] += f", {_NO_VERDICT}"
         return differences
 
 

@@ -42,7 +42,7 @@ def _view_of_runs(study: str | None) -> str:
     widths = {tags.TITLE: 290, "f1": 90, "em": 90, tags.STATE: 130}
     if study:
         columns.insert(2, ("tags", f"{tags.DIFFERENCE_IN}{study}"))
-        widths[f"{tags.DIFFERENCE_IN}{study}"] = 230
+        widths[f"{tags.DIFFERENCE_IN}{study}"] = 250
     name, condition = (f"Study {study}", study_filter(study)) if study else ("All runs", "")
     return _view(name, columns, widths, searchFilter=condition)
 

@@ -51,7 +51,9 @@ def test_ui_leads_from_the_runs_to_a_study_and_a_comparison(workspace, browser):
         assert "Ask questions about your experiments" not in text_of(browser)
 
         browser.get(browser.find_element(By.LINK_TEXT, "table1").get_attribute("href"))
-        wait_to_read("This study's runs", "Full F1")
+        wait_to_read("This study's runs", "Show more")
+        browser.find_element(By.XPATH, "//*[text()='Show more']").click()
+        wait_to_read("Full F1", "Verdict")
         assert browser.find_elements(By.XPATH, "//table//th[text()='Full F1']")
         browser.get(browser.find_element(By.LINK_TEXT, "This study's runs").get_attribute("href"))
         _, runs = workspace.mlflow_runs()

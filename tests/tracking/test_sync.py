@@ -98,7 +98,8 @@ def test_a_study_has_an_entry_and_a_second_sync_does_nothing(project, monkeypatc
     client = connect()
     assert len(runs(study_filter("table1"))) == 2 and len(runs(study_filter("controls"))) == 1
     (better,) = runs("params.model = 'simple_ne'")
-    assert better.data.tags[f"{tags.DIFFERENCE_IN}table1"].startswith("+")
+    difference = better.data.tags[f"{tags.DIFFERENCE_IN}table1"]
+    assert difference.startswith("+") and difference.endswith("], no verdict")
     (entry,) = runs_in(client, studies_experiment(client, "demo"), "run_name = 'table1'")
     assert "Modified NE" in entry.data.tags[tags.DESCRIPTION]
     assert client.list_artifacts(entry.info.run_id, "report/figures")
