@@ -93,6 +93,7 @@ def serve(connection: Connection) -> None:
 
     exit_with_parent()
     signal.signal(signal.SIGINT, signal.default_int_handler)  # even if the caller ignores it
+    os.environ.pop("FORCE_COLOR", None)  # Jupyter sets it, and cannot redraw our progress bars
     worker = Worker()
     with suppress(EOFError, ConnectionError, KeyboardInterrupt):
         while request := connection.recv():
