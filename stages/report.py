@@ -16,7 +16,8 @@ def report(stage: Stage, runs_in: Callable[[Catalogue], list[Run]]) -> None:
     for run in runs:
         publish(run.record, stage.layout.published(run.name))
     update_report(project, runs)
-    print(f"Tables, figures and report.html are in {stage.layout.reports}")
+    if not stage.under_run:
+        print(stage.layout.report_notice)
 
 
 def main(stage: Stage) -> None:

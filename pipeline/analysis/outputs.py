@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
+from pipeline.analysis.figure_store import Figures, FigureStore
 from pipeline.analysis.findings import study_findings
 from pipeline.analysis.render import design_figures, model_figures
 from pipeline.analysis.render.canvas import drawing, saved
@@ -33,7 +34,7 @@ _TABLES: dict[str, Callable[[StudyReport], Table | None]] = {
 class StudyOutput(NamedTuple):
     findings: str  # a few sentences
     tables: dict[str, Table]  # by kind; "scores" is always there
-    figures: dict[str, dict[str, bytes]]  # by kind, and then by format: svg and pdf
+    figures: Figures
 
 
 def _reports_on(project: Project, published: PublishedResults) -> list[StudyReport]:
@@ -69,9 +70,7 @@ def study_tables(report: StudyReport) -> dict[str, Table]:
     return tables
 
 
-def _study_figures(
-    report: StudyReport, palette: model_figures.Palette
-) -> dict[str, dict[str, bytes]]:
+def _study_figures(report: StudyReport, palette: model_figures.Palette) -> Figures:
     drawers: dict[str, Callable[[StudyReport], Figure | None]] = {
         "steps": design_figures.steps_figure,
         "effects": design_figures.effects_figure,
@@ -85,7 +84,11 @@ def _study_figures(
         return {kind: saved(figure) for kind, draw in drawers.items() if (figure := draw(report))}
 
 
-def study_output(report: StudyReport, among: Sequence[StudyReport] = ()) -> StudyOutput:
+def study_output(
+    report: StudyReport, among: Sequence[StudyReport] = (), store: FigureStore | None = None
+) -> StudyOutput:
     """`among` is all the studies that are shown together, in which a model keeps its colour."""
-    figures = _study_figures(report, model_figures.palette_of([*among, report]))
+    palette = model_figures.palette_of([*among, report])
+    draw = partial(_study_figures, report, palette)
+    figures = store.figures(report, palette, draw) if store else draw()
     return StudyOutput(study_findings(report), study_tables(report), figures)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pipeline.analysis import findings
+from pipeline.analysis.figure_store import FigureStore
 from pipeline.analysis.notes import notices
 from pipeline.analysis.outputs import StudyOutput, study_output, study_reports
 from pipeline.analysis.quoted_tables import QuotedTables
@@ -20,10 +21,15 @@ _MOST_PRINTED_ROWS = 20
 
 
 def write_report(project: Project) -> str:
-    """Returns the studies' F1 scores and findings, narrow enough for a terminal."""
+    """Draws everything afresh. Returns the text for a terminal."""
+    return "\n".join([*write_files(project).values(), project.layout.report_notice])
+
+
+def write_files(project: Project, store: FigureStore | None = None) -> dict[str, str]:
+    """Returns each study's F1 scores and findings, narrow enough for a terminal."""
     published = PublishedResults(project)
     reports = study_reports(project, published)
-    outputs = {report.study.name: study_output(report, reports) for report in reports}
+    outputs = {report.study.name: study_output(report, reports, store) for report in reports}
     listed = published.of_models(project.listed_models)
     claims = claims_table(listed, published.with_several_seeds())
 
@@ -47,15 +53,13 @@ def write_report(project: Project) -> str:
         claims=claims,
         claims_findings=findings.claims_findings(claims),
     )
-    folder = project.layout.reports
-    _replace_files(folder, files)
+    _replace_files(project.layout.reports, files)
     by_name = {report.study.name: report for report in reports}
     QuotedTables(project.profile, tables, by_name, published).refresh_pages()
-    printed = map(_for_a_terminal, outputs.values())
-    return "\n".join([*printed, f"Tables, figures and report.html are in {folder}"])
+    return {name: _in_short(output) for name, output in outputs.items()}
 
 
-def _for_a_terminal(output: StudyOutput) -> str:
+def _in_short(output: StudyOutput) -> str:
     scores = output.tables["scores"].only("Model", "Arithmetic F1", "Span F1", "Full F1")
     if not scores.rows:
         return table_text.markdown(Table(scores.title, [], [], [output.findings]))

@@ -70,7 +70,8 @@ class StudyReport:
         self.on_sets: dict[str, StudyReport] = {}  # the same study on each set of `evaluate_on`
         self.results = {model: results[model] for model in study.models if model in results}
         self.present = list(self.results.values())
-        self.estimator = Estimator([*self.present, *lenders])
+        self.lenders = list(lenders)
+        self.estimator = Estimator([*self.present, *self.lenders])
         # The result whose questions the tables are about, and those that can be set beside it.
         self.reference = self.results.get(study.baseline) or next(iter(self.present), None)
         self.shown = [r for r in self.present if not why_not_comparable(self.reference, r)]

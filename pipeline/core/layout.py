@@ -60,6 +60,11 @@ class Layout:
     def reports(self) -> Path:
         return Path("reports", self.profile)
 
+    @property
+    def report_notice(self) -> str:
+        """The line that tells a user where the report is."""
+        return f"Tables, figures and report.html are in {self.reports}"
+
     def published(self, run: str) -> Path:
         return self.reports / "runs" / run
 

@@ -50,7 +50,7 @@ def plan_table(plan: Plan) -> str:
     if len(shown) < len(plan.runs):
         lines.append(f"{len(plan.runs) - len(shown)} runs are not shown; `plan --json` has all.")
     states = Counter(planned.state for planned in plan.runs)
-    counts = ", ".join(f"{count} {state}" for state, count in states.items())
+    counts = ", ".join(f"{count} {state}" for state, count in states.items()) or "none"
     return "\n".join([*lines, f"Runs: {counts}. {_total(plan)}"])
 
 

@@ -25,26 +25,29 @@ def _fingerprint(project: Project) -> str:
     return digest([project.model_dump_json(), Code().of_stage("report"), files])
 
 
-def _current_report(project: Project) -> str:
-    """Writes the report unless it is up to date, and returns its text for a terminal."""
-    memo = state("reports", f"{project.profile}.json")
+def _current_report(project: Project) -> dict[str, str]:
+    """Writes the report unless it is up to date, and returns each study's text for a terminal."""
+    memo = state("reports", f"{project.profile}-studies.json")
     last = json.loads(memo.read_bytes()) if memo.exists() else {}
     if last.get("fingerprint") != _fingerprint(project):
-        from pipeline.analysis.report import write_report  # slow to import
+        from pipeline.analysis.figure_store import FigureStore  # slow to import
+        from pipeline.analysis.report import write_files
 
-        last = {"text": write_report(project), "fingerprint": _fingerprint(project)}
+        texts = write_files(project, FigureStore(project.profile))
+        last = {"texts": list(texts.items()), "fingerprint": _fingerprint(project)}
         write_json(memo, last)
-    return last["text"]
+    return dict(last["texts"])
 
 
-def update_report(project: Project, runs: Sequence[Run]) -> str:
-    """Logs the added systems and those of the runs that have a record, and returns the report's
-    text for a terminal."""
+def update_report(project: Project, runs: Sequence[Run], study: str | None = None) -> str:
+    """Logs the added systems and those of the runs that have a record. Returns the text for a
+    terminal, of this study or else of all."""
     added = (run for system in project.catalogue.added.values() for run in system.runs)
     names = published_records(project.layout).keys() & {*added, *(run.name for run in runs)}
     if not names:
         return "There is no record to report yet."
-    text = _current_report(project)
+    texts = _current_report(project)
     with tolerating_outage():
         sync_profile(project, names)
-    return text
+    shown = [texts[study]] if study and study in texts else texts.values()
+    return "\n".join([*shown, project.layout.report_notice])

@@ -107,7 +107,8 @@ def run_study(project: Project, request: Request, cluster: Cluster | None = None
     failures, finished = runner.outcome.failures, set(runner.outcome.finished)
     if not stop.signalled or any(planned.run in finished for planned in plan.due):
         # As the file is now: a record whose parameters were edited meanwhile is marked stale.
-        print(update_report(Project.of(load_params(), project.profile), study.runs))
+        as_edited = Project.of(load_params(), project.profile)
+        print(update_report(as_edited, study.runs, None if request.models else request.study))
     if stop.is_due():
         left = study.plan(
             [run for run in study.runs if run not in finished and run not in failures]

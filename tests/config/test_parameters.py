@@ -71,7 +71,8 @@ def test_an_entry_knows_its_stage_file_and_its_record_folder():
 
 def test_a_further_model_is_in_nobodys_way_until_it_is_used(in_tmp):
     values = params()
-    del values["models"]["simple_ne"], values["studies"]["table1"], values["studies"]["beyond"]
+    del values["models"]["simple_ne"]
+    values["studies"] = {"table2": values["studies"]["table2"]}
     project = Project.of(values)
     assert "best" not in project.reported_studies()["_other"].models
     project.layout.published("best-13").mkdir(parents=True)

@@ -1,0 +1,36 @@
+from pipeline.analysis import outputs
+from pipeline.analysis.figure_store import FigureStore
+from pipeline.analysis.report import write_files
+from pipeline.config.project import Project
+from tests.records import fake_record, first
+from tests.support import params
+
+
+def test_only_the_studies_that_changed_are_drawn_again(in_tmp, monkeypatch):
+    drawn = []
+
+    def draw(report, palette):
+        drawn.append(report.study.name)
+        return {"errors": {"svg": f"<svg>{len(drawn)}</svg>".encode(), "pdf": b""}}
+
+    def drawn_for(values):
+        before = len(drawn)
+        write_files(Project.of(values), FigureStore("demo"))
+        return set(drawn[before:])
+
+    monkeypatch.setattr(outputs, "_study_figures", draw)
+    values = params() | {"seeds": [13, 14]}
+    project = Project.of(values)
+    fake_record(project, "naqanet", first(4))
+    fake_record(project, "cnaqanet", first(5))
+    assert drawn_for(values) == set(project.studies)
+    figure = (in_tmp / "reports/demo/figures/table2-errors.svg").read_bytes()
+    assert drawn_for(values) == set()
+    assert (in_tmp / "reports/demo/figures/table2-errors.svg").read_bytes() == figure
+
+    fake_record(project, "cnaqanet", first(6))
+    assert drawn_for(values) == {"table2"}
+    values["models"]["cnaqanet"]["title"] = "Another title"
+    assert drawn_for(values) == {"table2"}
+    fake_record(project, "naqanet", first(3), seed=14)  # it now lends its seed noise to all
+    assert drawn_for(values) == set(project.studies)
