@@ -72,6 +72,7 @@ def test_a_colleague_with_only_git_trains_just_the_new_seed(workspace, tmp_path)
         params["studies"]["mine"] = {"baseline": "simple_baseline", "vary": changes}
     workspace.run(*RUN, "--study", "mine", "--source", source)
     workspace.run("git", "add", ".")
+    workspace.run("git", "add", "--force", "reports/demo")  # a real profile's are not ignored
     workspace.run("git", "commit", "-m", "Publish a study")
     workspace.run("git", "clone", ".", tmp_path / "clone")
     source.unlink()
