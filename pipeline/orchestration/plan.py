@@ -154,9 +154,10 @@ class Planner:
             return PlannedRun(run, "stale", str(error))
         if record is None:
             return PlannedRun(run, "stale" if trained else "new", "; ".join(retrain) or "never run")
-        if trained and trained.code and stored_run_id(folder) == record.run_id:
+        outdated = _causes(record.against(today).beyond_rounding())
+        if trained and trained.code and (outdated or stored_run_id(folder) == record.run_id):
             return PlannedRun(run, "stale", "; ".join(retrain))
-        if outdated := _causes(record.against(today).beyond_rounding()):
+        if outdated:
             return PlannedRun(run, "stale", "; ".join(outdated))
         return PlannedRun(run, "published", "a current record, and no model of it here")
 
