@@ -1,6 +1,5 @@
 """Scores the answers of a system that was trained elsewhere, and publishes them as a record."""
 
-from collections import Counter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,7 +20,7 @@ from pipeline.data.questions import Corpus
 from pipeline.data.splits import fetch_parts
 from pipeline.records import FORMAT, SCORE_COLUMNS, Summary, csv_text, passage_key
 from pipeline.records.answers import GivenAnswer, write_answers
-from pipeline.scoring.summary import score_all, summarize
+from pipeline.scoring.summary import commonest_answer_f1, score_all, summarize
 
 _NO_HISTORY = "epoch,step,loss,em,f1,seconds\n"
 
@@ -65,8 +64,6 @@ def _metrics(
 ) -> dict[str, Any]:
     """Those of any record, with nothing where a trained run has its parameters and training."""
     questions = corpus.questions
-    ((commonest, _),) = Counter(q.answers[0].scored_texts for q in questions).most_common(1)
-    by_chance = score_all(questions, [commonest] * len(questions))
     parameters: dict[str, Any] = {
         **{group: {} for group in ("limits", "network", "training", "vectors", "numbers")},
         "encoder": None,
@@ -76,7 +73,7 @@ def _metrics(
         "format": FORMAT,
         **summarize(questions, scores),
         "by_head": {},
-        "commonest_answer_f1": 100 * float(by_chance[:, 1].mean()),
+        "commonest_answer_f1": commonest_answer_f1(questions),
         "test": None,
         "profile": project.profile,
         "parameters": parameters,

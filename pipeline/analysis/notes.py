@@ -1,7 +1,6 @@
 """What a reader should know before they trust some results, in sentences."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from pipeline.analysis import drop_parts
 from pipeline.analysis.results import Result, Slice
@@ -74,13 +73,6 @@ def notices(results: Iterable[Result]) -> list[str]:
     return data_notices(each_once) + _stale_notices(each_once)
 
 
-def _under_their_runs_names(result: Result) -> list[Record]:
-    """A note names a record by its folder, and on a further set that has the set's name."""
-    if not result.on:
-        return result.records
-    return [replace(record, folder=record.folder.parents[1]) for record in result.records]
-
-
 def _added_notes(results: Sequence[Result]) -> list[str]:
     marks = {result: result.added for result in results if result.added}
     if not marks:
@@ -106,7 +98,7 @@ def caveats(results: Sequence[Result]) -> list[str]:
     ]
     if unscored := [run for result in results for run in result.unscored]:
         left_out.append(f"Left out, with no record on this set: {some(unscored, most=12)}.")
-    records = [record for result in results for record in _under_their_runs_names(result)]
+    records = [record for result in results for record in result.records]
     return _stale_notices(results) + left_out + _added_notes(results) + confounds(records)
 
 

@@ -1,7 +1,6 @@
 """Scores a trained model on the held-out questions and on any further sets, and writes records."""
 
 import json
-from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +11,7 @@ from pipeline.core.layout import record_on
 from pipeline.core.storage import digest, write_atomically, write_json
 from pipeline.data.examples import Examples
 from pipeline.data.labels import examples_of
-from pipeline.data.questions import Corpus, Question
+from pipeline.data.questions import Corpus
 from pipeline.data.reader import read_drop
 from pipeline.data.settings import NumberSettings
 from pipeline.identity.code import Code
@@ -23,7 +22,7 @@ from pipeline.inference.saved_model import SavedModel, load_model
 from pipeline.model.network import Prediction
 from pipeline.records import passage_key, write_record
 from pipeline.records.answers import GivenAnswer, write_answers
-from pipeline.scoring.summary import by_group, score_all, summarize
+from pipeline.scoring.summary import by_group, commonest_answer_f1, score_all, summarize
 from pipeline.training.answering import predict_all
 from pipeline.training.batches import Batches, Labelled
 from pipeline.training.hardware import prepare_device
@@ -102,7 +101,7 @@ def _write(
     metrics = {
         **summarize(questions, scores),
         "by_head": by_group(scores, [prediction.head for prediction in predictions]),
-        "commonest_answer_f1": _commonest_answer_f1(questions),
+        "commonest_answer_f1": commonest_answer_f1(questions),
         **about,
         **_made_by(model, corpus),
     }
@@ -126,11 +125,6 @@ def _write(
     write_json(outputs / "dev.json", leaderboard(questions, predictions))
     write_atomically(outputs / "working.jsonl", "\n".join(map(json.dumps, workings)) + "\n")
     return metrics
-
-
-def _commonest_answer_f1(questions: list[Question]) -> float:
-    ((commonest, _),) = Counter(q.answers[0].scored_texts for q in questions).most_common(1)
-    return 100 * float(score_all(questions, [commonest] * len(questions))[:, 1].mean())
 
 
 def _answer_test(model_folder: Path, test: Path, outputs: Path) -> dict[str, Any]:

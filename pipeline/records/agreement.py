@@ -37,7 +37,7 @@ def confounds(records: Sequence[Record]) -> list[str]:
         code = {(True, short_name(path)): own for path, own in made_by.all_code().items()}
         for cause, digest in (data | code).items():
             if digest:
-                runs_by_digest[cause].setdefault(digest, []).append(record.folder.name)
+                runs_by_digest[cause].setdefault(digest, []).append(record.run_name)
     causes_by_split = defaultdict(list)
     for (is_code, name), runs in runs_by_digest.items():
         if len(runs) > 1:
