@@ -225,8 +225,8 @@ studies:
     title: What Modified NE needs
     baseline: simple_ne
     vary:
-      counting: {title: Without the count head, network: {heads: {drop: [count]}}}
-      passages: {title: With half the passages, training: {share: 0.5}}
+      counting: {title: Modified NE without counting, network: {heads: {drop: [count]}}}
+      passages: {title: Modified NE on half the passages, training: {share: 0.5}}
 
 # Parts of the scored questions, which the report scores apart.
 slices:

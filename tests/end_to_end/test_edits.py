@@ -81,12 +81,13 @@ def test_parameters_edited_during_a_run(with_long, assert_as_unbroken):
         process.send_signal(signal.SIGINT)
         process.wait()
     often = "profiles.demo.overrides.training.checkpoint_seconds=0.3"
-    with with_long.started(*RUN, "long", "--set", often) as process:
+    with with_long.started(*RUN, "long", "--set", often, OMP_NUM_THREADS="2") as process:
         wait_for(lambda: "resumed from step" in with_long.output(process), "the run to go on")
         with with_long.editing() as params:
             params["models"]["long"]["training"]["l2"] = 0.5
         assert process.wait() == 0
     assert_as_unbroken(with_long)
+    assert with_long.metrics("long-13")["hardware"]["threads"] == 1  # as it began
     assert re.search(r"stale.*training\.l2", with_long.output(process), re.DOTALL | re.IGNORECASE)
 
 

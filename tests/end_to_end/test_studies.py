@@ -4,6 +4,7 @@ import signal
 
 import pytest
 
+from pipeline.records import Record
 from tests import tutorial
 from tests.support import drop_json, wait_for, write
 from tests.workspace import Workspace, family_of, has_ended, trained
@@ -129,3 +130,19 @@ def test_a_failure_stops_no_other_run(workspace, tmp_path):
     assert len(workspace.record("naqanet-13", "history.csv").read_text().splitlines()) == 2
     _, _, failures = output.partition("not finished: wrong-13")
     assert "misspelt" in failures and "(log: .state/logs/demo/train@wrong-13.log)" in failures
+
+
+def test_the_epoch_is_picked_on_the_passages_set_aside(workspace, tmp_path):
+    output = workspace.run(*RUN, "simple_ne_bert", "--set", "profiles.demo.data.choose_on=aside")
+    assert "picked on the scored questions" not in workspace.run(
+        "cnaqanet", "compare", "simple_ne_bert", "simple_ne_bert"
+    )
+    assert "aside: " in output
+    parts = workspace.json("cnaqanet", "questions", tmp_path / "parts")
+    aside, answers = parts["aside"]["path"], tmp_path / "answers.json"
+    workspace.run("cnaqanet", "predict", "--model", "simple_ne_bert", aside, "--out", answers)
+    f1_aside = workspace.json("cnaqanet", "score", aside, answers)["f1"]
+
+    record = Record.load(workspace.record("simple_ne_bert-13", ""))
+    assert record.history["f1"].max() == pytest.approx(f1_aside) != record.summary.f1
+    assert record.summary.questions_hash == workspace.metrics("naqanet-13")["questions_hash"]
