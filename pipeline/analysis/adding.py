@@ -20,7 +20,8 @@ from pipeline.data.questions import Corpus
 from pipeline.data.splits import fetch_parts
 from pipeline.records import FORMAT, SCORE_COLUMNS, Summary, csv_text, passage_key
 from pipeline.records.answers import GivenAnswer, write_answers
-from pipeline.scoring.summary import commonest_answer_f1, score_all, summarize
+from pipeline.scoring.commonest import commonest_answer_f1
+from pipeline.scoring.summary import score_all, summarize
 
 _NO_HISTORY = "epoch,step,loss,em,f1,seconds\n"
 

@@ -22,7 +22,8 @@ from pipeline.inference.saved_model import SavedModel, load_model
 from pipeline.model.network import Prediction
 from pipeline.records import passage_key, write_record
 from pipeline.records.answers import GivenAnswer, write_answers
-from pipeline.scoring.summary import by_group, commonest_answer_f1, score_all, summarize
+from pipeline.scoring.commonest import commonest_answer_f1
+from pipeline.scoring.summary import by_group, score_all, summarize
 from pipeline.training.answering import predict_all
 from pipeline.training.batches import Batches, Labelled
 from pipeline.training.hardware import prepare_device

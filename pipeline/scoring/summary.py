@@ -1,6 +1,5 @@
 """Scores over parts of a question set, in percent."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -34,12 +33,6 @@ def score_all(
     """[questions, (EM, F1)]. A missing prediction scores 0."""
     pairs = zip(questions, predictions, strict=True)
     return np.array([(0.0, 0.0) if p is None else score_answer(p, q.answers) for q, p in pairs])
-
-
-def commonest_answer_f1(questions: Sequence[Question]) -> float:
-    """The score of always giving the same answer, which a model that has learnt nothing reaches."""
-    ((commonest, _),) = Counter(q.answers[0].scored_texts for q in questions).most_common(1)
-    return 100 * float(score_all(questions, [commonest] * len(questions))[:, 1].mean())
 
 
 def summarize(questions: Sequence[Question], scores: np.ndarray) -> dict[str, Any]:
