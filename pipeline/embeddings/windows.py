@@ -30,10 +30,14 @@ def positions(config: Any) -> int:
     return config.max_position_embeddings // 8 * 8
 
 
-def longest_sequence(encoder: Any) -> int:
-    """How many pieces an encoder reads at once, its special ones included."""
-    # RoBERTa and its kin number their pieces from just after the position that stands for padding.
+def first_position(encoder: Any) -> int:
+    """RoBERTa and its kin number their pieces from just after the position of padding."""
     table = getattr(getattr(encoder, "embeddings", None), "position_embeddings", None)
     padding = getattr(table, "padding_idx", None)
-    reserved = 0 if padding is None else padding + 1
-    return min(positions(encoder.config), encoder.config.max_position_embeddings - reserved)
+    return 0 if padding is None else padding + 1
+
+
+def longest_sequence(encoder: Any) -> int:
+    """How many pieces an encoder reads at once, its special ones included."""
+    available = encoder.config.max_position_embeddings - first_position(encoder)
+    return min(positions(encoder.config), available)

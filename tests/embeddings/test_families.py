@@ -59,6 +59,21 @@ def test_fine_tuned_it_learns_and_opens_again(checkpoint, precision):
     assert predict_all(again, batches) == predict_all(learner.network, batches)
 
 
+def test_fine_tuned_it_has_the_same_loss_and_gradients_without_padding(checkpoint, monkeypatch):
+    corpus = Corpus([asked(SHORT, "number", "12"), asked(LONG, "span", "quay")])
+    network = {"body": "finetuned", "pretrained": checkpoint, "hints": True, "dropout": 0}
+    learner, batches = learning(corpus, network=network, limits={"train_passage": 400})
+    (batch,) = batches.load([batches.derivable])
+
+    def loss_and_gradients():
+        loss = learner.loss(batch, 1)
+        return loss, torch.autograd.grad(loss, learner.weights, materialize_grads=True)
+
+    packed = loss_and_gradients()
+    monkeypatch.setattr("pipeline.bodies.finetuned.PACKABLE", ())
+    torch.testing.assert_close(packed, loss_and_gradients())
+
+
 def test_it_gives_word_vectors(checkpoint):
     harbour, boats = static_vectors(checkpoint).look_up(["harbour", "boats"])
     assert np.isfinite(harbour).all() and (harbour != boats).any()

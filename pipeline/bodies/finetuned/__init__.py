@@ -8,6 +8,7 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
+from pipeline.bodies.finetuned.packing import PACKABLE, encode_packed
 from pipeline.bodies.finetuned.pairs import HINTS, PairCollator
 from pipeline.embeddings.pretrained import load_pretrained
 from pipeline.embeddings.windows import longest_sequence
@@ -81,18 +82,19 @@ class FineTuned(Body):
         embedded = self.encoder.get_input_embeddings()(inputs["ids"])
         if self.hints is not None:
             embedded = embedded + inputs["hints"] @ self.hints
-        mask = inputs["piece_mask"].long()  # DeBERTa does arithmetic on it
-        given = {"inputs_embeds": embedded, "attention_mask": mask}
+        given, real = {"inputs_embeds": embedded}, inputs["piece_mask"]
         if getattr(self.encoder.config, "type_vocab_size", 0) > 1:
             given["token_type_ids"] = inputs["types"]
-        # The first DeBERTa masks its attention with a number that is too large for bf16.
-        needs_fp32 = self.encoder.config.model_type == "deberta"
+        family = self.encoder.config.model_type
+        if embedded.is_cpu and family in PACKABLE:  # a GPU gains more from few, large kernels
+            return encode_packed(self.encoder, given, real)
+        # DeBERTa does arithmetic on the mask, and its first version with a number past bf16's.
+        needs_fp32 = family == "deberta"
         with torch.autocast(embedded.device.type, enabled=False) if needs_fp32 else nullcontext():
-            encoded = self.encoder(**given).last_hidden_state
-        return self.dropout(encoded)
+            return self.encoder(**given, attention_mask=real.long()).last_hidden_state
 
     def forward(self, inputs: dict[str, Tensor]) -> Reading:
-        encoded = self._encode(inputs)  # [sequences, pieces, width]
+        encoded = self.dropout(self._encode(inputs))  # [sequences, pieces, width]
         views = [view(encoded).flatten(0, 1) for view in (self.first, self.last)]
 
         def at_ends(side: str) -> list[Tensor]:
