@@ -225,7 +225,9 @@ studies:
     title: What Modified NE needs
     baseline: simple_ne
     vary:
-      counting: {title: Modified NE without counting, network: {heads: {drop: [count]}}}
+      counting:
+        title: Modified NE without counting
+        network: {heads: [passage_span, question_span, arithmetic]}
       passages: {title: Modified NE on half the passages, training: {share: 0.5}}
 
 # Parts of the scored questions, which the report scores apart.

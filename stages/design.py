@@ -8,7 +8,9 @@ from stages._stage import Stage, launch
 
 
 def main(stage: Stage) -> None:
-    check_study_file(Project.of(load_params(), stage.layout.profile), stage.item)
+    project = Project.of(load_params(), stage.layout.profile)
+    check_study_file(project, stage.item)
+    project.choose(study=stage.item)  # refuses an entry that changes nothing
     # Always the same, so that the stages which wait for this one are not run again by it.
     write_json(stage.layout.data("designs", f"{stage.item}.json"), {"study": stage.item})
 

@@ -34,19 +34,11 @@ def _changes_one_by_one(baseline: Baseline, kind: str) -> Design:
     return Design(kind, variants, [], idle)
 
 
-def _on_profile(file: ParamsFile, name: str, profile: str) -> Design:
-    study, baseline = file.studies[name], Baseline(file, name, profile)
-    if study.grid:
-        grid = Grid(baseline)
-        return Design("grid", grid.variants, grid.factors, grid.idle_levels())
-    return _changes_one_by_one(baseline, "vary" if study.vary else "steps")
-
-
 def expand(file: ParamsFile, name: str) -> Design:
     """The study's design on the profile in use.
 
-    An entry that is idle on every profile is refused here. One that is idle on this profile alone
-    is refused only when the study is run, so that it is in the way of no other study.
+    An idle entry is refused only when its study is run. A profile or a changed default can make
+    one idle, and that should be in the way of no other study.
     """
     study = file.studies[name]
     with mistakes_in(f"study {name!r}"):
@@ -57,9 +49,8 @@ def expand(file: ParamsFile, name: str) -> Design:
                 f"its design has {models * seeds:,} runs ({models:,} models, each with {seeds} of "
                 f"the seeds), and the limit is {MOST_RUNS:,}"
             )
-    design = _on_profile(file, name, file.profile)
-    for complaint in design.idle:
-        if all(complaint in _on_profile(file, name, profile).idle for profile in file.profiles):
-            with mistakes_in(f"study {name!r}"):
-                raise UserError(complaint)
-    return design
+    baseline = Baseline(file, name, file.profile)
+    if study.grid:
+        grid = Grid(baseline)
+        return Design("grid", grid.variants, grid.factors, grid.idle_levels())
+    return _changes_one_by_one(baseline, "vary" if study.vary else "steps")

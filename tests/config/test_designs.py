@@ -193,7 +193,14 @@ def test_a_fraction_has_the_textbooks_resolution(factors, models, textbook):
 )
 def test_a_mistake_names_the_study_the_entry_and_the_key(study, message):
     with pytest.raises(UserError, match=message):
-        project_with(mine=study)
+        project_with(mine=study).choose(study="mine")
+
+
+@pytest.mark.parametrize("counter", [[], ["question_count"]])
+def test_no_shipped_design_is_in_the_way_of_other_default_heads(counter):
+    values = params()
+    values["defaults"]["network"]["heads"] = ["passage_span", "question_span", "arithmetic", *counter]
+    assert len(Project.of(values).choose(study="table1")) == 5
 
 
 def test_a_change_that_one_profile_has_already_stops_only_its_own_study_there():
