@@ -284,6 +284,30 @@ profiles:
         finetuned:
           network: {pretrained: deepset/tinyroberta-squad2}
           training: {epochs: 3, batch_size: 8, pretrained_learning_rate: 5.0e-05, warmup_steps: 100}
+  # As small, but it trains on a fifth of DROP's train set and scores all of dev.
+  fifth:
+    data: {split: official, passages: passages/fifth.txt, choose_on: aside, source: null, sha256: null}
+    test: {source: null, sha256: null}
+    vectors: {kind: encoder}
+    encoders: {none: null, bert: google-bert/bert-base-uncased}
+    overrides:
+      training: {epochs: 10}
+      models:
+        finetuned:
+          network: {pretrained: deepset/tinyroberta-squad2}
+          training: {epochs: 3, batch_size: 8, pretrained_learning_rate: 5.0e-05, warmup_steps: 100}
+  # It trains on the same passages as fifth, and scores those set aside: choose settings here.
+  fifth_tuning:
+    data: {split: official, passages: passages/fifth.txt, aside: true, source: null, sha256: null}
+    test: {source: null, sha256: null}
+    vectors: {kind: encoder}
+    encoders: {none: null, bert: google-bert/bert-base-uncased}
+    overrides:
+      training: {epochs: 10}
+      models:
+        finetuned:
+          network: {pretrained: deepset/tinyroberta-squad2}
+          training: {epochs: 3, batch_size: 8, pretrained_learning_rate: 5.0e-05, warmup_steps: 100}
   paper:
     data: {split: official, source: null, sha256: null}
     test: {source: null, sha256: null}

@@ -32,11 +32,19 @@ _SCORED_PARTS = (
         "8ad262e2e5adcbd0ada8aab9b65a0beedcdbd487c176142cb848661bd7b3be8e",
         "3e96d2c10c8fbffc7e6b4313d8d4e54a2efb8b59c7b036f6f009f322a19d4dfa",
     ),
+    _ScoredPart(
+        "a part of DROP's train set that is set aside for tuning",
+        "ec1b553cfcfc7596acffe82a3ccc445a097a968e72dbf1df58046946587dc961",
+        "9b265758edd97a0e247edca35b9218d9ab57ab8cf7354bf7a8cfae59e8ebeb15",
+    ),
 )
 _TRAINING_PARTS = {
     "2cc94b0688918f072a89a02a458522eec90ac0e9e66f2c1ed193f67e088cbde9": "the rest of that set",
     "fa876a2bc8f4183dc3cb99c461c190af9164e3fa336d03e5310ef8eb4475f3c1": "another part of it",
     "9a66b6e20fe07455f2a33f21fb7d06fb3103a22d7d46882ee65b2824ebfa792b": "a fifth of its train set",
+    "0ba5e616c59d0657ce854d4699bf9d227ce4a12d604069d2e2e66152d6870219": (
+        "12,018 questions of its train set"
+    ),
 }
 # No hash of the whole train set is known, so its size stands in: it has 77,409 questions, and a
 # model leaves out those that it has no label for.

@@ -102,7 +102,7 @@ def plan(
 
 def run(
     models: Models = None,
-    profile: Annotated[str | None, typer.Option(help="demo, small, tuning or paper.")] = None,
+    profile: Annotated[str | None, typer.Option(help="One of params.yaml's profiles.")] = None,
     study: StudyName = None,
     source: SourcePath = None,
     settings: Assignments = None,

@@ -16,6 +16,7 @@ from pipeline.config.project import Project
 from pipeline.core.errors import UserError
 from pipeline.core.layout import PARAMS, home
 from pipeline.core.storage import write_atomically
+from pipeline.data.passage_list import PassageList
 from pipeline.data.reader import read_drop
 from pipeline.data.settings import Source
 from pipeline.data.sources import local_path, source_digest
@@ -78,7 +79,11 @@ class Draft:
         project = self.project()
         profile = project.active
         place = ("profiles", project.profile)
-        self._pin((*place, "data"), profile.data, partial(load_parts, profile.data))
+        data = profile.data
+        if listed := PassageList.of(data, check_hash=False):
+            data = data.model_copy(update={"passages_hash": listed.hash})
+            self.set((*place, "data", "passages_hash"), listed.hash)
+        self._pin((*place, "data"), data, partial(load_parts, data))
         self._pin((*place, "vectors"), profile.vectors, None)
         self._pin((*place, "test"), profile.test, partial(read_drop, part="test"))
         for name, settings in profile.evaluate_on.items():

@@ -159,7 +159,9 @@ def resolve(file: ParamsFile, layers: Sequence[Placed], profile: str) -> Resolve
     _check_parts(recipe.network)
     data, vectors = file.profiles[profile].data, file.profiles[profile].vectors
     # Never a path: the same data under another name is the same run.
-    not_parameters = {"source", "sha256", "generator"} if data.source else {"source", "sha256"}
+    not_parameters = {"source", "sha256", "passages", "passages_hash"}
+    if data.source:
+        not_parameters.add("generator")
     parameters = Parameters(
         limits=recipe.limits,
         network=recipe.network.model_copy(update={"options": _checked_options(recipe.network)}),

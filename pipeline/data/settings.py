@@ -23,6 +23,8 @@ class GeneratorSettings(Settings):
 class DataSettings(Source):
     split: Literal["official", "by_passage"]
     generator: GeneratorSettings | None = None
+    passages: str | None = None  # a file with the ids of the only passages to train on
+    passages_hash: str | None = None  # of those ids; DVC sees a change in the file through it
     aside: bool = False  # score passages set aside from training, in place of the held-out ones
     choose_on: Literal["scored", "aside"] = "scored"  # the questions that pick the epoch
 

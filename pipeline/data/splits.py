@@ -8,6 +8,7 @@ from pipeline.core.errors import UserError
 from pipeline.core.layout import home, state
 from pipeline.data import files, sources
 from pipeline.data.generator import generate
+from pipeline.data.passage_list import PassageList
 from pipeline.data.questions import ASIDE, PARTS, Corpus
 from pipeline.data.reader import from_passages, read_drop
 from pipeline.data.settings import DataSettings
@@ -51,6 +52,8 @@ def fetch_parts(settings: DataSettings) -> dict[str, Corpus]:
 def load_parts(settings: DataSettings, path: Path | None) -> dict[str, Corpus]:
     """A profile's parts by name, from `path` or, without one, from the generator."""
     parts = _whole_parts(settings, path)
+    if listed := PassageList.of(settings):
+        parts["train"] = listed.pick_training(parts)
     if not settings.aside and settings.choose_on == "scored":
         return parts
     of_training = split_by_passage(parts["train"], is_set_aside)

@@ -11,7 +11,15 @@ from pipeline.core.layout import CODE_ROOT
 
 FIRST_COMMIT = "Start a cnaqanet workspace"
 _PACKAGES = ("pipeline", "stages")
-_FILES = ("params.yaml", "dvc.yaml", "studies/dvc.yaml", ".dvcignore", ".gitignore", ".dvc/config")
+_FILES = (
+    "params.yaml",
+    "dvc.yaml",
+    "studies/dvc.yaml",
+    "passages/fifth.txt",
+    ".dvcignore",
+    ".gitignore",
+    ".dvc/config",
+)
 RELEASED_PATHS = (*_PACKAGES, *_FILES)
 
 

@@ -199,7 +199,12 @@ def test_a_mistake_names_the_study_the_entry_and_the_key(study, message):
 @pytest.mark.parametrize("counter", [[], ["question_count"]])
 def test_no_shipped_design_is_in_the_way_of_other_default_heads(counter):
     values = params()
-    values["defaults"]["network"]["heads"] = ["passage_span", "question_span", "arithmetic", *counter]
+    values["defaults"]["network"]["heads"] = [
+        "passage_span",
+        "question_span",
+        "arithmetic",
+        *counter,
+    ]
     assert len(Project.of(values).choose(study="table1")) == 5
 
 

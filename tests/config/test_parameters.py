@@ -94,6 +94,12 @@ def test_tuning_is_small_on_passages_set_aside():
     assert tuning == small | {"data": small["data"] | {"aside": True}}
 
 
+def test_fifth_tuning_is_fifth_scored_on_the_passages_that_it_sets_aside():
+    fifth, tuning = (params()["profiles"][name] for name in ("fifth", "fifth_tuning"))
+    assert fifth["data"].pop("choose_on") == "aside" and tuning["data"].pop("aside")
+    assert tuning == fifth
+
+
 def test_a_model_built_on_one_that_the_profile_names_keeps_its_own_settings():
     values = params()
     mine = {"base": "best", "numbers": "paper", "encoder": "none", "training": {"epochs": 1}}
