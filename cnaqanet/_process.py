@@ -58,7 +58,10 @@ class Process:
                 self.close()
                 raise
         if error:
-            raise error
+            try:
+                raise error
+            finally:
+                del error  # its traceback holds this frame, and the cycle would keep the worker
         return value
 
 
