@@ -45,6 +45,12 @@ def _rows(value: Any, rows: Tensor) -> Any:
     return value[rows] if isinstance(value, Tensor) else tuple(part[rows] for part in value)
 
 
+def _in_fp32(value: Any) -> Any:
+    if not isinstance(value, Tensor):
+        return tuple(map(_in_fp32, value))
+    return value.float() if value.dtype == torch.bfloat16 else value
+
+
 class Network(nn.Module):
     def __init__(self, settings: NetworkSettings, data_shape: dict[str, Any]) -> None:
         super().__init__()
@@ -76,9 +82,17 @@ class Network(nn.Module):
         ]
         return -(torch.stack(by_head, dim=1) + self._choose(reading)).logsumexp(1)
 
-    def predict(self, inputs: dict[str, Tensor], examples: Sequence[Example]) -> list[Prediction]:
-        """The likeliest head, then its best answer."""
-        reading = self.read(inputs)
+    def autocast(self, precision: str) -> torch.autocast:
+        """A context in which the network computes in this precision."""
+        device = "cuda" if next(self.parameters()).is_cuda else "cpu"
+        return torch.autocast(device, torch.bfloat16, enabled=precision == "bf16")
+
+    def predict(
+        self, inputs: dict[str, Tensor], examples: Sequence[Example], precision: str = "fp32"
+    ) -> list[Prediction]:
+        """The likeliest head, then its best answer. `precision` is the body's; heads use fp32."""
+        with self.autocast(precision):
+            reading = Reading(*map(_in_fp32, self.read(inputs)))
         chosen = self._choose(reading).argmax(-1)
         predictions = {}
         for index in chosen.unique().tolist():

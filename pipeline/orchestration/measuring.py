@@ -110,7 +110,7 @@ class _Measurer:
         started = time.perf_counter()
         for step, batch in enumerate(batches.load(plan), start=2):
             learner.step(batch, step)
-        predict_all(learner.network, scored)
+        predict_all(learner.network, scored, learner.precision)
         every_part = (*PARTS, parameters.choosing_part)
         timing = timings.TrainingTime(
             parameters=parameters,

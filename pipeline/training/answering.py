@@ -7,12 +7,13 @@ from pipeline.training.batches import Batches
 
 
 @torch.no_grad()
-def predict_all(network: Network, batches: Batches) -> list[Prediction]:
-    """In the corpus's order, and always in full precision, so that any machine gives the same."""
+def predict_all(network: Network, batches: Batches, precision: str = "fp32") -> list[Prediction]:
+    """In the corpus's order. In fp32, any machine gives the same."""
     network.eval()
     found: dict[int, Prediction] = {}
     for batch in batches.load(batches.by_passage(), to_answer=True):
         rows = batch.rows.tolist()
-        predictions = network.predict(batch.inputs, [batches.examples[row] for row in rows])
+        examples = [batches.examples[row] for row in rows]
+        predictions = network.predict(batch.inputs, examples, precision)
         found.update(zip(rows, predictions, strict=True))
     return [found[row] for row in range(len(found))]

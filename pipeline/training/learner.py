@@ -52,8 +52,7 @@ class Learner:
 
     def loss(self, batch: Batch, step: int) -> Tensor:
         self.network.noise.start_step(self.seed, step)
-        device = "cuda" if self.weights[0].is_cuda else "cpu"
-        with torch.autocast(device, torch.bfloat16, enabled=self.precision == "bf16"):
+        with self.network.autocast(self.precision):
             return self.network(batch.inputs, batch.labels).mean()
 
     def rate_share(self, step: int) -> float:

@@ -110,7 +110,9 @@ class Loop:
         self._check_finite()
         state, network = self.state, self.learner.network
         with self.learner.averaged():
-            answers = [prediction.answer.spans for prediction in predict_all(network, choosing)]
+            # These scores only pick the epoch. A record's are computed anew, in fp32.
+            predictions = predict_all(network, choosing, self.learner.precision)
+            answers = [prediction.answer.spans for prediction in predictions]
             scores = score_all([example.question for example in choosing.examples], answers)
             em, f1 = (100 * scores.mean(axis=0)).tolist()
             if f1 > max((row["f1"] for row in state.history), default=-1):

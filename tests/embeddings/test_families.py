@@ -59,19 +59,24 @@ def test_fine_tuned_it_learns_and_opens_again(checkpoint, precision):
     assert predict_all(again, batches) == predict_all(learner.network, batches)
 
 
-def test_fine_tuned_it_has_the_same_loss_and_gradients_without_padding(checkpoint, monkeypatch):
+def test_fine_tuned_it_has_the_same_gradients_without_padding(checkpoint, monkeypatch):
     corpus = Corpus([asked(SHORT, "number", "12"), asked(LONG, "span", "quay")])
     network = {"body": "finetuned", "pretrained": checkpoint, "hints": True, "dropout": 0}
     learner, batches = learning(corpus, network=network, limits={"train_passage": 400})
     (batch,) = batches.load([batches.derivable])
+    with torch.no_grad():  # attention starts too weak and too even for a fault in it to show
+        for weight in learner.network.body.pretrained_weights():
+            weight *= 10 if weight.ndim == 2 else 1
 
-    def loss_and_gradients():
+    def gradient():
         loss = learner.loss(batch, 1)
-        return loss, torch.autograd.grad(loss, learner.weights, materialize_grads=True)
+        parts = torch.autograd.grad(loss, learner.weights, materialize_grads=True)
+        return torch.cat([part.flatten() for part in parts])
 
-    packed = loss_and_gradients()
+    packed = gradient()
     monkeypatch.setattr("pipeline.bodies.finetuned.PACKABLE", ())
-    torch.testing.assert_close(packed, loss_and_gradients())
+    padded = gradient()
+    assert (packed - padded).norm() < 1e-5 * padded.norm()
 
 
 def test_it_gives_word_vectors(checkpoint):

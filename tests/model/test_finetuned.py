@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from pipeline.bodies.finetuned import hints
+from pipeline.bodies.finetuned import hints, packing
 from pipeline.bodies.finetuned.pairs import PairCollator
 from pipeline.data.labels import examples_of
 from pipeline.data.questions import Corpus
@@ -88,6 +88,25 @@ def test_a_trained_network_needs_no_checkpoint(any_encoder, tmp_path):
     again.load_state_dict(learner.network.state_dict())
     fresh = Batches(question_set(corpus), again, (200, 50))
     assert predict_all(again, fresh) == predict_all(learner.network, batches)
+
+
+@pytest.mark.parametrize("length", [1, 5, 32, 70])
+def test_attention_in_bf16_ignores_what_rounds_its_length_up(length):
+    torch.manual_seed(0)
+    given = torch.randn(3, 2, length, 8).bfloat16()
+    exact = packing._attend(*given.float(), scale=0.3)
+    assert torch.allclose(packing._attend(*given, scale=0.3).float(), exact, atol=0.03)
+
+
+def test_in_bf16_the_body_answers_in_bf16_and_the_heads_in_fp32():
+    learner, batches = tuned(generated(3))
+    network, seen = learner.network, {}
+    for name, layer in (("body", network.body.first), ("heads", network.chooser)):
+        layer.register_forward_hook(lambda _, __, out, name=name: seen.update({name: out.dtype}))
+    assert len(predict_all(network, batches, "bf16")) == len(batches.examples)
+    assert seen == {"body": torch.bfloat16, "heads": torch.float32}
+    predict_all(network, batches)
+    assert seen["body"] == torch.float32
 
 
 def test_hints():

@@ -15,8 +15,22 @@ from pipeline.embeddings.windows import first_position
 # These take their positions as an argument, and let `transformers` replace their attention.
 PACKABLE = ("albert", "bert", "distilbert", "electra", "roberta", "xlm-roberta")
 _ATTENTION = "within_sequences"
-# In bf16 torch builds a kernel for each new shape, so the total length is rounded up.
+# In bf16 torch builds a kernel for each new shape, so lengths are rounded up.
 _LENGTH_STEP = 32
+
+
+def _attend(query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
+    """Attention within one sequence. All are [heads, pieces, width]."""
+    if query.dtype != torch.bfloat16:
+        fused = functional.scaled_dot_product_attention
+        return fused(query[None], key[None], value[None], scale=scale).squeeze(0)
+    # In bf16 the fused kernel's backward pass is so slow that plain products take half the time.
+    length = query.shape[1]
+    filler = -length % _LENGTH_STEP
+    query, key, value = (functional.pad(own, (0, 0, 0, filler)) for own in (query, key, value))
+    ignored = functional.pad(query.new_zeros(length), (0, filler), value=-torch.inf)
+    weights = torch.baddbmm(ignored, query, key.mT, alpha=scale).softmax(-1)
+    return torch.bmm(weights, value)[:, :length]
 
 
 def _attend_within_sequences(
@@ -27,19 +41,19 @@ def _attend_within_sequences(
     mask: None,
     *,
     sequence_lengths: list[int],
-    scaling: float | None = None,
+    scaling: float,
     **unused: Any,
 ) -> tuple[Tensor, None]:
     """From [1, heads, pieces, width] to [1, pieces, heads, width], as `transformers` expects."""
     # Split in the layout that they are stored in, so that the backward pass joins them cheaply.
-    parts = (whole.transpose(1, 2).split(sequence_lengths, dim=1) for whole in (query, key, value))
+    parts = (
+        whole.squeeze(0).transpose(0, 1).split(sequence_lengths) for whole in (query, key, value)
+    )
     attended = [
-        functional.scaled_dot_product_attention(
-            *(part.transpose(1, 2) for part in own), scale=scaling
-        ).transpose(1, 2)
+        _attend(*(part.transpose(0, 1) for part in own), scale=scaling).transpose(0, 1)
         for own in zip(*parts, strict=True)
     ]
-    return torch.cat(attended, dim=1), None
+    return torch.cat(attended).unsqueeze(0), None
 
 
 def encode_packed(encoder: Any, inputs: dict[str, Tensor], real: Tensor) -> Tensor:
