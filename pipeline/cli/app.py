@@ -8,6 +8,7 @@ import typer
 
 from pipeline.cli import errors, hardware, inspecting, other_systems, reading, running
 from pipeline.core.errors import plain_failures
+from pipeline.core.processes import limit_spinning
 
 app = typer.Typer(
     help="Ablations of NAQANet on DROP, as DVC stages tracked in MLflow.",
@@ -23,6 +24,7 @@ for module in (running, reading, errors, other_systems, inspecting, hardware):
 def run_app() -> None:
     os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
     os.environ.setdefault("DVC_NO_ANALYTICS", "1")
+    limit_spinning()
     # A stage's command says `python`, which must be this one even if it is not activated.
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]

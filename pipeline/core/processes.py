@@ -23,6 +23,15 @@ def threads_each(side_by_side: int, of_cores: int | None = None) -> int:
     return int(os.environ.get("OMP_NUM_THREADS") or max(1, (of_cores or cores()) // side_by_side))
 
 
+def limit_spinning() -> None:
+    """Has torch's threads sleep soon when they wait for one another. Call it before torch loads.
+
+    By default they spin for milliseconds, on a core that the awaited thread may need.
+    """
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ.setdefault("GOMP_SPINCOUNT", "1000")  # measured in docs/performance.md
+
+
 def exit_with_parent() -> None:
     """Ends this process with its parent: an orphan would go on holding a lock and writing files."""
     chain = [psutil.Process()]
