@@ -1,10 +1,10 @@
 """Times an earlier commit and the checkout back to back, on what a user waits for.
 
     python -m scripts.bench_release FOLDER demo neighbour
-    python -m scripts.bench_release FOLDER table1 best --dev drop_dataset_dev.json
+    python -m scripts.bench_release FOLDER table1 best_fp32 best_bf16 --dev drop_dataset_dev.json
 
-Run it on an idle machine. `demo` takes a quarter of an hour on 2 cores, `table1` an hour and `best`
-three.
+Run it on an idle machine. On 2 cores `demo` takes a quarter of an hour, and `table1` and each
+`best` about an hour.
 """
 
 import argparse
@@ -13,6 +13,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -31,8 +32,12 @@ def fresh_workspace(code: Path, folder: Path) -> Path:
     return folder
 
 
-def _history(workspace: Path, profile: str, model: str) -> pd.DataFrame:
-    return pd.read_csv(workspace / "reports" / profile / "runs" / f"{model}-13" / "history.csv")
+def _record(workspace: Path, profile: str, model: str) -> Path:
+    return workspace / "reports" / profile / "runs" / f"{model}-13"
+
+
+def _seconds_of_steps(workspace: Path, profile: str, model: str) -> float:
+    return pd.read_csv(_record(workspace, profile, model) / "history.csv")["seconds"].sum()
 
 
 def demo(workspace: Path, dev: Path | None) -> Figures:
@@ -45,7 +50,7 @@ def demo(workspace: Path, dev: Path | None) -> Figures:
         variant = {"base": "simple_ne", "numbers": "paper", "encoder": "none"}
         params["models"]["variant"] = variant | {"network": {"dropout": 0.2}}
     seconds = timed(workspace, *RUN, "variant").seconds
-    training = _history(workspace, "demo", "variant")["seconds"].sum()
+    training = _seconds_of_steps(workspace, "demo", "variant")
     return figures | {"A new variant beyond its training steps, s": seconds - training}
 
 
@@ -60,21 +65,23 @@ def table1(workspace: Path, dev: Path | None) -> Figures:
     return {"Table 1 on small with 2 epochs, runs an hour": 5 * 3_600 / seconds}
 
 
-def best(workspace: Path, dev: Path | None) -> Figures:
+def best(precision: str, workspace: Path, dev: Path | None) -> Figures:
     """On `tuning`, so that its F1 is that of the passages set aside."""
     with editing(workspace) as params:
         params["profile"] = "tuning"
+        params["defaults"]["training"]["precision"] = precision
         tuning = params["profiles"]["tuning"]
         tuning["data"]["source"] = str(dev)
         tuning["overrides"]["models"]["finetuned"]["training"]["epochs"] = 1
     timed(workspace, "dvc", "repro", "studies/dvc.yaml:configure@best")
-    figures = {}
-    for precision in ("fp32", "bf16"):
-        setting = f"defaults.training.precision={precision}"
-        seconds = timed(workspace, *RUN, "best", "--set", setting).seconds
-        figures[f"One epoch of best in {precision}, s"] = seconds
-        figures[f"Its F1 in {precision}"] = _history(workspace, "tuning", "best")["f1"].max()
-    return figures
+    seconds = timed(workspace, "dvc", "repro", "studies/dvc.yaml:train@best-13").seconds
+    timed(workspace, *RUN, "best")
+    metrics = json.loads((_record(workspace, "tuning", "best") / "metrics.json").read_bytes())
+    return {
+        "The stage that trains one epoch of best, s": seconds,
+        "Its training steps alone, s": _seconds_of_steps(workspace, "tuning", "best"),
+        "Its F1": metrics["f1"],
+    }
 
 
 def neighbour(workspace: Path, dev: Path | None) -> Figures:
@@ -98,7 +105,11 @@ def neighbour(workspace: Path, dev: Path | None) -> Figures:
 
 
 WORK: dict[str, Callable[[Path, Path | None], Figures]] = {
-    work.__name__: work for work in (demo, table1, best, neighbour)
+    "demo": demo,
+    "table1": table1,
+    "best_fp32": partial(best, "fp32"),
+    "best_bf16": partial(best, "bf16"),
+    "neighbour": neighbour,
 }
 
 
