@@ -57,8 +57,7 @@ def _run_command(command: str, environment: Mapping[str, str], log: Path) -> Non
 class Launcher:
     def __init__(self, echo: Callable[[str], None]) -> None:
         self._echo = echo
-        self._cold: Any = multiprocessing.get_context("spawn")
-        self._warm: Any = self._cold
+        self._context: Any = multiprocessing.get_context("spawn")
         self._turn = threading.Lock()  # `multiprocessing` polls all its children, unguarded
 
     def warm_up(self) -> None:
@@ -67,8 +66,8 @@ class Launcher:
             return
         from multiprocessing import forkserver
 
-        self._warm = multiprocessing.get_context("forkserver")
-        self._warm.set_forkserver_preload(_SLOW_IMPORTS)
+        self._context = multiprocessing.get_context("forkserver")
+        self._context.set_forkserver_preload(_SLOW_IMPORTS)
         # The server inherits this, and so outlives a signal that is meant for the runs.
         handlers = {n: signal.signal(n, signal.SIG_IGN) for n in (signal.SIGINT, signal.SIGTERM)}
         forkserver.ensure_running()
@@ -77,7 +76,7 @@ class Launcher:
 
     def ask(self, function: Callable[..., Answer], *arguments: Any) -> Answer:
         """Calls a function that needs torch, which this process stays free of."""
-        with ProcessPoolExecutor(1, self._warm) as pool:
+        with ProcessPoolExecutor(1, self._context) as pool:
             return pool.submit(function, *arguments).result()
 
     def run(
@@ -86,13 +85,11 @@ class Launcher:
         environment: Mapping[str, str],
         log: Path,
         must_stop: Callable[[], bool],
-        light: bool = False,
     ) -> None:
-        """Raises `StageFailed` or `Stopped`. A `light` stage does not wait for the slow imports."""
+        """Raises `StageFailed` or `Stopped`."""
         log.parent.mkdir(parents=True, exist_ok=True)
         log.write_bytes(b"")
-        context = self._cold if light else self._warm
-        process = context.Process(target=_run_command, args=(command, environment, log))
+        process = self._context.Process(target=_run_command, args=(command, environment, log))
         with self._turn:
             process.start()
         told_to_stop, ended = False, False

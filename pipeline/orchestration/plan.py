@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -20,7 +21,7 @@ from pipeline.identity.run_config import RunConfig
 from pipeline.orchestration.jobs import jobs_that_fit
 from pipeline.orchestration.steps import Step, Steps
 from pipeline.orchestration.timings import Estimates, measured_sizes_file, sizes_here
-from pipeline.orchestration.work import Sizes
+from pipeline.orchestration.work import Sizes, of_training
 from pipeline.records.summary import Summary
 
 State = Literal["new", "partial", "stale", "published", "done"]
@@ -62,6 +63,19 @@ class Plan:
     def seconds(self) -> float | None:
         """None unless every run that is due has an estimate."""
         return None if any(run.seconds is None for run in self.due) else self.known_seconds
+
+
+def starting_order(runs: Sequence[PlannedRun], sizes: Sizes) -> list[PlannedRun]:
+    """For runs that go side by side. Each seed's first run stays first, and its others follow
+    from the longest down, so that no long run is left to go on alone at the end."""
+
+    def length(planned: PlannedRun) -> float:
+        return planned.share_left * of_training(planned.run.model.parameters, sizes)
+
+    ordered = []
+    for _, (first, *others) in groupby(runs, key=lambda planned: planned.run.seed):
+        ordered += [first, *sorted(others, key=length, reverse=True)]
+    return ordered
 
 
 def position_in(checkpoints: Path) -> float:

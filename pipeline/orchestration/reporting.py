@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from importlib import import_module
 
 from pipeline.analysis.data_at_hand import local_source
 from pipeline.config.catalogue import Run
@@ -10,9 +11,26 @@ from pipeline.config.slices import ids_path
 from pipeline.core.layout import state
 from pipeline.core.storage import digest, write_json
 from pipeline.identity.code import Code
-from pipeline.tracking.store import tolerating_outage
+from pipeline.tracking.store import prepare_environment, tolerating_outage
 from pipeline.tracking.sync import sync_profile
 from pipeline.tracking.synced import published_records, stamps
+
+_SLOW_LIBRARIES = (
+    "pandas",
+    "scipy.stats",
+    "matplotlib.backends.backend_pdf",
+    "mlflow.store.tracking.sqlalchemy_store",
+)
+
+
+def import_libraries() -> None:
+    """Spares `update_report` seconds, if it is called while this process would only wait.
+
+    The report's own code is left for later, since it may be edited while the runs train.
+    """
+    prepare_environment()
+    for name in _SLOW_LIBRARIES:
+        import_module(name)
 
 
 def _fingerprint(project: Project) -> str:

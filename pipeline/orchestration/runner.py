@@ -24,14 +24,12 @@ from pipeline.orchestration.cluster import Cluster
 from pipeline.orchestration.dvc_stages import DvcStages
 from pipeline.orchestration.jobs import threads_of_runs
 from pipeline.orchestration.launcher import Launcher
-from pipeline.orchestration.plan import Plan
+from pipeline.orchestration.plan import Plan, starting_order
 from pipeline.orchestration.steps import Steps
 from pipeline.orchestration.stopping import Stop, Stopped
 from pipeline.orchestration.study_progress import StudyProgress, plain_console
 from pipeline.orchestration.timings import sizes_here
 from pipeline.records.files import publish
-
-_LIGHT_STAGES = ("code", "resolve", "download")
 
 
 @dataclass
@@ -66,8 +64,7 @@ class Runner:
             PROFILE_VARIABLE: self._project.profile,
             "OMP_NUM_THREADS": str(threads_each(1)),
         }
-        log, light = self._log(target), stage in _LIGHT_STAGES
-        self.launcher.run(command, environment | variables, log, must_stop, light)
+        self.launcher.run(command, environment | variables, self._log(target), must_stop)
 
     def reproduce(self, target: str, force: bool = False) -> None:
         """For a stage that several runs may need: it is tried once, and fails for each of them."""
@@ -150,12 +147,14 @@ class Runner:
         free: queue.SimpleQueue[dict[str, str]] = queue.SimpleQueue()
         for variables in _places(places, gpus):
             free.put(variables)
-        due = [planned.run for planned in plan.due]
+        sizes = sizes_here(self._project.layout)
+        in_order = starting_order(plan.runs, sizes) if places > 1 else plan.runs
+        due = [planned.run for planned in in_order if planned.due]
         threads = dict(zip(due, threads_of_runs(len(due), places), strict=True))
         code = Code()
         networks = (planned.run.model.parameters.network for planned in plan.due)
         commit = Commit.now({path for network in networks for path in code.of_training(network)})
-        progress = StudyProgress(plan, sizes_here(self._project.layout), self._console)
+        progress = StudyProgress(plan, sizes, self._console)
 
         def carry_out(run: Run, is_due: bool) -> None:
             if self._stop.signalled or (is_due and self._stop.is_due()):
@@ -170,7 +169,7 @@ class Runner:
             free.put(variables)
 
         with progress, ThreadPoolExecutor(places) as pool:
-            futures = [pool.submit(carry_out, planned.run, planned.due) for planned in plan.runs]
+            futures = [pool.submit(carry_out, planned.run, planned.due) for planned in in_order]
             while wait(futures, timeout=0.5).not_done:
                 progress.show()
         for future in futures:

@@ -14,7 +14,7 @@ from pipeline.orchestration.cluster import Cluster
 from pipeline.orchestration.dvc_stages import DvcStages
 from pipeline.orchestration.plan import Plan, Planner
 from pipeline.orchestration.plan_text import plan_table
-from pipeline.orchestration.reporting import update_report
+from pipeline.orchestration.reporting import import_libraries, update_report
 from pipeline.orchestration.runner import Runner
 from pipeline.orchestration.stopping import Stop, Stopped
 from pipeline.orchestration.study_files import has_own_file, refresh_study_files
@@ -103,6 +103,7 @@ def run_study(project: Project, request: Request, cluster: Cluster | None = None
         runner = Runner(project, dvc, stop, cluster)
         if plan.due:
             runner.launcher.warm_up()
+            import_libraries()
         study.carry_out(runner, dvc, plan)
     failures, finished = runner.outcome.failures, set(runner.outcome.finished)
     if not stop.signalled or any(planned.run in finished for planned in plan.due):

@@ -36,6 +36,7 @@ class StudyProgress(Progress):
         }
         self._turn = threading.Lock()
         self._running: dict[str, Path] = {}  # their checkpoints
+        self._positions: dict[str, float] = {}
         self._finished: set[str] = set()
         self._began = self._last_line = time.monotonic()
         self._task = self.add_task("", total=1)
@@ -58,8 +59,10 @@ class StudyProgress(Progress):
     def _share_done(self) -> float:
         done = sum(self._weights[run] for run in self._finished)
         for run, checkpoints in self._running.items():
+            # The highest so far, because the checkpoints are removed just before a run ends.
+            self._positions[run] = max(self._positions.get(run, 0), position_in(checkpoints))
             if left := self._due[run].share_left:
-                done += self._weights[run] * max(1 - (1 - position_in(checkpoints)) / left, 0)
+                done += self._weights[run] * max(1 - (1 - self._positions[run]) / left, 0)
         return done / (sum(self._weights.values()) or 1)
 
     def _seconds_left(self, share: float) -> float | None:

@@ -1,0 +1,38 @@
+"""The order in which runs start, and the progress that is shown meanwhile."""
+
+import pytest
+
+from pipeline.config.project import Project
+from pipeline.core.layout import POSITION
+from pipeline.orchestration.plan import Plan, PlannedRun, starting_order
+from pipeline.orchestration.study_progress import StudyProgress, plain_console
+from pipeline.orchestration.work import Sizes
+from tests.support import params
+
+pytestmark = pytest.mark.usefixtures("in_tmp")
+SIZES = Sizes(characters=1, lengths={"train": [(100, 50)], "dev": [(100, 10)]})
+
+
+def planned(*models, seeds=(13,)):
+    runs = Project.of(params() | {"seeds": list(seeds)}).choose(models)
+    return [PlannedRun(run, "new", "") for run in runs]
+
+
+def test_after_each_seeds_baseline_the_longest_runs_start_first():
+    runs = planned("simple_baseline", "simple_ne", "naqanet", seeds=(2, 1))
+    assert [each.run.name for each in starting_order(runs, SIZES)] == [
+        f"{model}-{seed}"
+        for seed in (2, 1)
+        for model in ("simple_baseline", "naqanet", "simple_ne")
+    ]
+
+
+def test_progress_does_not_fall_when_a_runs_checkpoints_are_removed(in_tmp, capsys):
+    plan = Plan([], planned("simple_baseline", "simple_ne"), jobs=1)
+    progress = StudyProgress(plan, SIZES, plain_console())
+    progress.begin("simple_ne-13", in_tmp)
+    (in_tmp / POSITION).write_text("1")
+    progress.show(now=True)
+    (in_tmp / POSITION).unlink()
+    progress.show(now=True)
+    assert capsys.readouterr().err.count("50% of the work") == 2
