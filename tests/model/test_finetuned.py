@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from pipeline.bodies.finetuned import hints, packing
+from pipeline.bodies.finetuned import hints, linear, packing
 from pipeline.bodies.finetuned.pairs import PairCollator
 from pipeline.data.labels import examples_of
 from pipeline.data.questions import Corpus
@@ -96,6 +96,24 @@ def test_attention_in_bf16_ignores_what_rounds_its_length_up(length):
     given = torch.randn(3, 2, length, 8).bfloat16()
     exact = packing._attend(*given.float(), scale=0.3)
     assert torch.allclose(packing._attend(*given, scale=0.3).float(), exact, atol=0.03)
+
+
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN")
+def test_both_libraries_give_the_same_loss_and_gradients(any_encoder, monkeypatch):
+    learner, batches = tuned(generated(3), any_encoder)
+    network = learner.network.eval()
+    (batch,) = batches.load([batches.derivable])
+
+    def step(with_onednn):
+        monkeypatch.setattr(linear, "onednn_is_faster", lambda: with_onednn)
+        network.zero_grad()
+        with torch.profiler.profile() as profile:
+            loss = network(batch.inputs, batch.labels).sum()
+        assert any(event.name == "aten::mkldnn_linear" for event in profile.events()) == with_onednn
+        loss.backward()
+        return loss, {name: weight.grad for name, weight in network.named_parameters()}
+
+    torch.testing.assert_close(step(True), step(False), rtol=1e-3, atol=1e-4)
 
 
 def test_in_bf16_the_body_answers_in_bf16_and_the_heads_in_fp32():

@@ -8,6 +8,7 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
+from pipeline.bodies.finetuned.linear import FastLinear
 from pipeline.bodies.finetuned.packing import PACKABLE, encode_packed
 from pipeline.bodies.finetuned.pairs import HINTS, PairCollator
 from pipeline.embeddings.pretrained import load_pretrained
@@ -34,6 +35,8 @@ def _encoder(config: dict[str, Any], rate: float, noise: Noise) -> Any:
     for name, module in list(encoder.named_modules()):
         if isinstance(module, nn.Dropout):
             encoder.set_submodule(name, _EncoderDropout(rate, noise))
+        elif type(module) is nn.Linear:
+            encoder.set_submodule(name, FastLinear(module))
     # Most pieces never occur in training, and those that do should stay where the rest are.
     encoder.get_input_embeddings().requires_grad_(False)
     return encoder

@@ -19,7 +19,7 @@ _ATTENTION = "within_sequences"
 _LENGTH_STEP = 32
 
 
-def _attend(query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
+def _attend(query: Tensor, key: Tensor, value: Tensor, *, scale: float) -> Tensor:
     """Attention within one sequence. All are [heads, pieces, width]."""
     if query.dtype != torch.bfloat16:
         fused = functional.scaled_dot_product_attention

@@ -1,0 +1,30 @@
+"""Gives an encoder's linear layers the faster of torch's two libraries for products in fp32.
+
+torch's choice is Intel's MKL, which on AMD's CPUs has about half the speed of the other, oneDNN.
+"""
+
+from functools import cache
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+@cache
+def onednn_is_faster() -> bool:
+    is_amd = "AMD" in torch.cpu.get_capabilities().get("cpu_name", "")
+    return is_amd and torch.backends.mkldnn.is_available()
+
+
+class FastLinear(nn.Linear):
+    """Stands in for a linear layer, with that layer's own weights."""
+
+    def __init__(self, replaced: nn.Linear) -> None:
+        super().__init__(replaced.in_features, replaced.out_features, device="meta")
+        self.weight, self.bias = replaced.weight, replaced.bias
+
+    def forward(self, given: Tensor) -> Tensor:
+        # In bf16 torch takes oneDNN by itself.
+        if given.is_cpu and not torch.is_autocast_enabled("cpu") and onednn_is_faster():
+            return functional.linear(given.to_mkldnn(), self.weight, self.bias).to_dense()
+        return super().forward(given)
