@@ -119,9 +119,10 @@ def upgrade_workspace() -> bool:
     _last_release()
     _refuse_conflicts()
     _keep_current_models()
-    if git("status", "--porcelain", "--", *RELEASED_PATHS):
-        git("add", "--all", "--", *RELEASED_PATHS)
-        git("commit", "--quiet", "-m", "Save edits before an upgrade", "--", *RELEASED_PATHS)
+    # One by one, since git refuses to add a path that an older workspace does not have.
+    if edited := [path for path in RELEASED_PATHS if git("status", "--porcelain", "--", path)]:
+        git("add", "--all", "--", *edited)
+        git("commit", "--quiet", "-m", "Save edits before an upgrade", "--", *edited)
     _merge_change(_move_files)
     changed = _merge_change(_replace_files)
     _vouch_for_kept_models()
