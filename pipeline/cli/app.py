@@ -1,5 +1,7 @@
 """The list of commands. Each imports what it needs when called, so that `--help` is quick."""
 
+import atexit
+import gc
 import os
 import sys
 from pathlib import Path
@@ -25,6 +27,9 @@ def run_app() -> None:
     os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
     os.environ.setdefault("DVC_NO_ANALYTICS", "1")
     limit_spinning()
+    # The libraries make millions of objects that stay. Searching them for garbage costs seconds.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # A stage's command says `python`, which must be this one even if it is not activated.
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
