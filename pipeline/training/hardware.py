@@ -12,7 +12,7 @@ from pipeline.core.errors import UserError
 from pipeline.model.settings import NetworkSettings
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
-_NARROWEST_FOR_CPU_BF16 = 256  # measured in docs/performance.md
+_NARROWEST_FOR_CPU_BF16 = 128  # measured in docs/performance.md
 
 
 def prepare_device() -> torch.device:

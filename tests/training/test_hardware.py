@@ -10,7 +10,7 @@ CPU = torch.device("cpu")
 
 
 @pytest.mark.parametrize(
-    ("native", "hidden", "picked"), [(True, 128, "fp32"), (True, 256, "bf16"), (False, 256, "fp32")]
+    ("native", "hidden", "picked"), [(True, 64, "fp32"), (True, 128, "bf16"), (False, 128, "fp32")]
 )
 def test_a_cpu_takes_bf16_only_natively_and_for_a_wide_network(monkeypatch, native, hidden, picked):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native})
