@@ -30,9 +30,9 @@ def test_killed_and_interrupted_runs_end_as_an_unbroken_one(with_long, assert_as
         wait_for_progress(with_long)
         os.killpg(process.pid, signal.SIGINT)
         assert process.wait() != 0
-    assert "Interrupted" in with_long.output(process) and "Traceback" not in with_long.output(
-        process
-    )
+    output = with_long.output(process)
+    # The command's own message: its stage may be ended between its checkpoint and its last line.
+    assert "Stopped. The same command goes on" in output and "Traceback" not in output
     with_long.run(*RUN)
 
     assert_as_unbroken(with_long)
