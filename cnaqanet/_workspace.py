@@ -72,7 +72,7 @@ class Workspace:
         study: str | None = None,
         source: Location | None = None,
         set: Mapping[str, Any] | None = None,
-        jobs: int = 1,
+        jobs: int | None = None,
         missing: bool = False,
     ) -> dict[str, Any]:
         """What `run` would do, why, and in how many seconds, as `cnaqanet plan --json` gives it."""
@@ -86,7 +86,7 @@ class Workspace:
         study: str | None = None,
         source: Location | None = None,
         set: Mapping[str, Any] | None = None,
-        jobs: int = 1,
+        jobs: int | None = None,
         missing: bool = False,
         hours: float | None = None,
     ) -> None:

@@ -111,6 +111,16 @@ def test_plan_knows_the_workspaces_own_head_and_changes_nothing(study):
     assert (study.root / "params.yaml").read_bytes() == before
 
 
+def test_the_command_chooses_the_jobs_unless_the_caller_does(study, monkeypatch):
+    lines = []
+    monkeypatch.setattr("cnaqanet._workspace.call_once", lambda *call: lines.append(call[-1]))
+    study.run()
+    study.plan()
+    study.run(jobs=1)
+    given = [[word for word in line if word.startswith("--jobs")] for line in lines]
+    assert given == [[], [], ["--jobs=1"]]
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
