@@ -34,6 +34,11 @@ class Parameters(Recipe):
         """The part of the data that is answered after each epoch, and so picks the epoch."""
         return "aside" if self.data.get("choose_on") == "aside" else "dev"
 
+    @property
+    def practice_an_epoch(self) -> int:
+        """How many practice questions each epoch has at most, beside the real ones."""
+        return int(self.training.share * self.numbers.get("practice", 0)) // self.training.epochs
+
     def deciding(self) -> dict[str, Any]:
         """Every value that can change a result, by its dotted key."""
         values = flatten(self.model_dump(mode="json"))

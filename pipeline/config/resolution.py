@@ -173,4 +173,9 @@ def resolve(file: ParamsFile, layers: Sequence[Placed], profile: str) -> Resolve
     )
     parameters = as_read(parameters)
     _check_sizes(parameters)
+    if parameters.encoder and file.numbers[numbers].practice:
+        raise UserError(
+            f"numbers.{numbers}.practice needs `encoder: none`: a frozen encoder's cache holds "
+            "only the real questions"
+        )
     return Resolved(parameters, numbers, encoder)

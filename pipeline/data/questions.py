@@ -15,6 +15,7 @@ from pipeline.core.storage import digest
 
 PARTS = ("train", "dev")  # every profile has these
 ASIDE = "aside"  # and one with `choose_on: aside` has this too
+PRACTICE = "cnaqanet-practice"  # starts a practice question's id, and names their folder
 
 
 def parts_in(folder: Path) -> list[str]:
@@ -40,6 +41,10 @@ class Question(NamedTuple):
     passage: str
     text: str
     answers: tuple[Answer, ...] = (NO_ANSWER,)  # the main answer, then the validated ones
+
+    @property
+    def is_practice(self) -> bool:
+        return self.query_id.startswith(f"{PRACTICE}/")
 
 
 @dataclass(frozen=True)

@@ -87,7 +87,8 @@ class _Measurer:
             return encoder.encode(self._sample.texts) if encoder else None
 
     def measure(self, model: Model) -> None:
-        parameters = model.parameters.with_values({"training.epochs": 1, "training.share": 1})
+        one_pass = {"training.epochs": 1, "training.share": 1, "numbers.practice": 0}
+        parameters = model.parameters.with_values(one_pass)
         numbers = NumberSettings(**parameters.numbers)
         examples_of(Corpus(self._sample.questions[:1]), numbers)  # loads the tokenizer
         labelling = (

@@ -47,6 +47,7 @@ def of_scoring(parameters: Parameters, sizes: Sizes) -> float:
 def of_training(parameters: Parameters, sizes: Sizes) -> float:
     """All epochs, each with the answering of the questions that pick the epoch."""
     learning = parameters.training.share * _of_part(parameters, sizes, "train")
+    learning += parameters.practice_an_epoch * of_typical_question(parameters, sizes)
     choosing = _ANSWERING * _of_part(parameters, sizes, parameters.choosing_part)
     return parameters.training.epochs * (learning + choosing)
 

@@ -45,14 +45,17 @@ class Labelled:
                 if head.exclusive and other is not own:
                     other.lengths[own.lengths > 0] = 0
         self.has_label = np.stack([own.lengths > 0 for own in self.labels], axis=1)  # [rows, heads]
-        self.derivable = np.flatnonzero(self.has_label.any(axis=1))
+        is_practice = np.array([example.question.is_practice for example in self.examples], bool)
+        self.derivable = np.flatnonzero(self.has_label.any(axis=1) & ~is_practice)
+        self.practice = np.flatnonzero(self.has_label.any(axis=1) & is_practice)
 
 
 class Batches(Labelled):
     def __init__(
-        self, question_set: QuestionSet, network: Network, limits: tuple[int, int]
+        self, question_set: QuestionSet, network: Network, limits: tuple[int, int], epochs: int = 1
     ) -> None:
         super().__init__(question_set.examples, network.settings, limits)
+        self._epochs = epochs
         self.device = next(network.parameters()).device
         self.passage_of = question_set.examples.corpus.passage_of
         self.lengths = np.array([len(example.passage_offsets) for example in self.examples])
@@ -64,10 +67,14 @@ class Batches(Labelled):
         self._collate = network.body.collator(question_set, limits)
 
     def shuffled(self, size: int, seed: int, epoch: int) -> list[np.ndarray]:
-        """The questions that have a label, bucketed by length."""
+        """The questions that have a label, bucketed by length. Each epoch has an equal part of
+        the practice questions, so that a run sees each of them once."""
+        practice = np.random.default_rng(seed).permutation(self.practice)
+        each = len(practice) // self._epochs
+        rows = np.concatenate([self.derivable, practice[(epoch - 1) * each : epoch * each]])
         random = np.random.default_rng([seed, epoch])
-        noise = random.uniform(1 - _LENGTH_NOISE, 1 + _LENGTH_NOISE, len(self.derivable))
-        rows = self.derivable[np.argsort(self.lengths[self.derivable] * noise, kind="stable")]
+        noise = random.uniform(1 - _LENGTH_NOISE, 1 + _LENGTH_NOISE, len(rows))
+        rows = rows[np.argsort(self.lengths[rows] * noise, kind="stable")]
         return [rows[i : i + size] for i in random.permutation(range(0, len(rows), size))]
 
     def by_passage(self) -> list[np.ndarray]:

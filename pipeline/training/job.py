@@ -1,6 +1,5 @@
 """Trains one run as far as its finished checkpoint."""
 
-import math
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -12,6 +11,7 @@ from pipeline.core.errors import UserError
 from pipeline.core.layout import run_name
 from pipeline.core.processes import cores
 from pipeline.data.examples import Examples
+from pipeline.data.questions import PRACTICE
 from pipeline.embeddings.cache import PieceCache
 from pipeline.embeddings.vectors import WordVectors
 from pipeline.identity.run_config import RunConfig
@@ -31,6 +31,13 @@ def load_question_set(config: RunConfig, part: str, vectors: WordVectors) -> Que
     return QuestionSet(Examples.load(*folders), vectors, pieces)
 
 
+def _training_set(config: RunConfig, vectors: WordVectors) -> QuestionSet:
+    if not config.parameters.numbers.get("practice"):
+        return load_question_set(config, "train", vectors)
+    folder = config.path_of("labels") / PRACTICE
+    return QuestionSet(Examples.load(folder, folder, folder), vectors)
+
+
 def start_learning(
     recipe: Recipe, question_set: QuestionSet, seed: int, device: torch.device
 ) -> tuple[Learner, Batches]:
@@ -42,11 +49,11 @@ def start_learning(
     torch.manual_seed(seed)
     network = Network(recipe.network, data_shape)
     network.body.load_pretrained()
-    batches = Batches(question_set, network.to(device), limits)
+    batches = Batches(question_set, network.to(device), limits, recipe.training.epochs)
     if not len(batches.derivable):
         raise UserError("no training question has a label within this model's limits")
     precision = hardware.pick_precision(recipe.training.precision, device, recipe.network)
-    steps = recipe.training.epochs * math.ceil(len(batches.derivable) / recipe.training.batch_size)
+    steps = recipe.training.epochs * len(batches.shuffled(recipe.training.batch_size, seed, 1))
     return Learner(network, recipe.training, seed, precision, steps), batches
 
 
@@ -82,7 +89,7 @@ def _train_from(
         threads = start.state["about"]["hardware"]["threads"]
         torch.set_num_threads(min(threads, max(cores(), torch.get_num_threads())))
     vectors = WordVectors.load(config.path_of("vectors"))
-    question_set = load_question_set(config, "train", vectors)
+    question_set = _training_set(config, vectors)
     learner, batches = start_learning(config.parameters, question_set, seed, device)
     choosing_set = load_question_set(config, config.parameters.choosing_part, vectors)
     choosing = Batches(choosing_set, learner.network, config.parameters.limits.of("dev"))

@@ -28,6 +28,7 @@ class Watcher(ExitStack):
         super().__init__()
         self._name, self._folder = run_name(config.model, seed), config.checkpoints(seed)
         self._settings = config.parameters.training
+        self._practice = config.parameters.practice_an_epoch
         self._about = {
             "profile": config.profile,
             "model": config.model,
@@ -48,7 +49,8 @@ class Watcher(ExitStack):
         self.seconds, self.share_done = 0.0, 0.0
 
     def __call__(self, state: State) -> bool:
-        steps = math.ceil(state.about["training_questions"] / self._settings.batch_size)
+        questions = state.about["training_questions"] + self._practice
+        steps = math.ceil(questions / self._settings.batch_size)
         now, position = time.monotonic(), state.step / (steps * self._settings.epochs)
         if self._first is None:
             self._first = now, position

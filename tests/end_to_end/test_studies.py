@@ -2,6 +2,7 @@
 
 import signal
 
+import pandas as pd
 import pytest
 
 from pipeline.records import Record
@@ -45,6 +46,22 @@ def test_the_tutorial(workspace):
     assert "road-deeper-13" in {run.info.run_name for run in workspace.mlflow_runs()[1]}
     asked = ("--passage", "Ann has 3 cats.", "--question", "How many cats?")
     assert workspace.json("cnaqanet", "predict", "--model", "deeper", *asked)["head"]
+
+
+def test_practice_questions_are_trained_on_and_are_not_counted_as_data(workspace):
+    with workspace.editing() as params:
+        params["numbers"]["more"] = params["numbers"]["naqanet"] | {"practice": 160}
+        changes = {"more": {"numbers": "more"}}
+        params["studies"]["mine"] = {"baseline": "simple_baseline", "vary": changes}
+    assert trained(workspace.run(*RUN, "--study", "mine")) == {"mine-more-13"}
+    runs = ("simple_baseline-13", "mine-more-13")
+    plain, practised = map(workspace.metrics, runs)
+    for key in ("training_questions", "training_hash", "questions_hash"):
+        assert practised[key] == plain[key]
+    histories = (workspace.root / "reports/demo/runs" / run / "history.csv" for run in runs)
+    fewer, more = (pd.read_csv(history)["step"].max() for history in histories)
+    assert more > fewer
+    assert set(states(workspace, "--study", "mine").values()) == {"done"}
 
 
 def test_plain_dvc_runs_a_generated_file_until_its_study_changes(workspace):

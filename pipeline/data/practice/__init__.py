@@ -1,0 +1,1 @@
+"""Practice questions: numerical questions that rules write about the training passages."""
