@@ -3,8 +3,8 @@
     python -m scripts.bench_release FOLDER demo neighbour
     python -m scripts.bench_release FOLDER table1 best_fp32 best_bf16 --dev drop_dataset_dev.json
 
-Run it on an idle machine. On 2 cores `demo` takes a quarter of an hour, and `table1` and each
-`best` about an hour.
+Run it on an idle machine. On 2 cores `demo` takes a quarter of an hour, `table1` and
+`best_bf16` a little over an hour each, and `best_fp32` about two.
 """
 
 import argparse
