@@ -98,6 +98,17 @@ def test_attention_in_bf16_ignores_what_rounds_its_length_up(length):
     assert torch.allclose(packing._attend(*given, scale=0.3).float(), exact, atol=0.03)
 
 
+@pytest.mark.parametrize(
+    ("name", "avx512", "takes_onednn"),
+    [("AMD EPYC", True, True), ("AMD EPYC", False, False), ("Intel Xeon", True, False)],
+)
+def test_onednn_is_taken_only_where_it_is_faster(monkeypatch, name, avx512, takes_onednn):
+    features = {"cpu_name": name, "avx512_f": avx512}
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: features)
+    monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: True)
+    assert linear.onednn_is_faster.__wrapped__() == takes_onednn
+
+
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN")
 def test_both_libraries_give_the_same_loss_and_gradients(any_encoder, monkeypatch):
     learner, batches = tuned(generated(3), any_encoder)

@@ -1,6 +1,7 @@
 """Gives an encoder's linear layers the faster of torch's two libraries for products in fp32.
 
-torch's choice is Intel's MKL, which on AMD's CPUs has about half the speed of the other, oneDNN.
+torch's choice is Intel's MKL. On an AMD CPU with AVX-512 it has about half the speed of the other,
+oneDNN. On one without, it has about one and a half times oneDNN's speed.
 """
 
 from functools import cache
@@ -12,8 +13,9 @@ from torch.nn import functional
 
 @cache
 def onednn_is_faster() -> bool:
-    is_amd = "AMD" in torch.cpu.get_capabilities().get("cpu_name", "")
-    return is_amd and torch.backends.mkldnn.is_available()
+    features = torch.cpu.get_capabilities()
+    is_amd = "AMD" in features.get("cpu_name", "")
+    return is_amd and bool(features.get("avx512_f")) and torch.backends.mkldnn.is_available()
 
 
 class FastLinear(nn.Linear):
