@@ -25,7 +25,9 @@ def environment(**more):
     author = {
         f"GIT_{role}_{key}": "test" for role in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")
     }
-    return os.environ | author | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"} | more
+    path = {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+    no_gpu = {"CUDA_VISIBLE_DEVICES": "-1"}  # only a CPU gives a rerun the same bytes
+    return os.environ | author | path | no_gpu | more
 
 
 def kill_tree(process):
