@@ -46,7 +46,8 @@ def test_ui_leads_from_the_runs_to_a_study_and_a_comparison(workspace, browser):
     with workspace.serving(f"{url}/health", "cnaqanet", "ui", "--port", port) as server:
         assert "Warning" not in workspace.output(server)
         browser.get(url)
-        f1 = str(workspace.metrics("naqanet-13")["f1"])[:4]
+        # MLflow shows a whole number without a point.
+        f1 = str(workspace.metrics("naqanet-13")["f1"]).removesuffix(".0")[:4]
         wait_to_read("3 matching runs", "Simple Baseline + Modified NE + BERT", f1)
         assert "Ask questions about your experiments" not in text_of(browser)
 
