@@ -26,7 +26,10 @@ def write_report(project: Project) -> str:
 
 
 def write_files(project: Project, store: FigureStore | None = None) -> dict[str, str]:
-    """Returns each study's F1 scores and findings, narrow enough for a terminal."""
+    """Returns the F1 scores and findings of each study that has any, narrow enough for a terminal.
+
+    If no study has, each says so.
+    """
     published = PublishedResults(project)
     reports = study_reports(project, published)
     outputs = {report.study.name: study_output(report, reports, store) for report in reports}
@@ -56,7 +59,8 @@ def write_files(project: Project, store: FigureStore | None = None) -> dict[str,
     _replace_files(project.layout.reports, files)
     by_name = {report.study.name: report for report in reports}
     QuotedTables(project.profile, tables, by_name, published).refresh_pages()
-    return {name: _in_short(output) for name, output in outputs.items()}
+    scored = {name: output for name, output in outputs.items() if output.tables["scores"].rows}
+    return {name: _in_short(output) for name, output in (scored or outputs).items()}
 
 
 def _in_short(output: StudyOutput) -> str:

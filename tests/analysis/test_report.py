@@ -82,6 +82,12 @@ def test_a_report_drops_what_it_no_longer_has(project):
     assert csv_rows("_other")["Simple Baseline + BERT"]["Full F1"] == "47.5"
 
 
+def test_the_terminal_is_spared_the_studies_that_have_no_run(project):
+    printed = write_report(project)
+    assert "## Table 1" in printed and "## Table 2" not in printed
+    assert "Table 2: CNAQANet against NAQANet" in text("report.html")
+
+
 def test_a_report_of_nothing(in_tmp):
     assert "Not run." in write_report(Project.of(params(), "small"))
     assert "Nothing has been run yet." in text("report.html")
