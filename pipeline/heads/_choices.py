@@ -1,0 +1,123 @@
+"""Compares the two options of a question such as "Which came first, the flood or the fire?".
+
+Each option is looked up in the passage by its words, and takes the amount and the date that stand
+nearest to it there. The rules are rough, so a head learns how far to trust them.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from datetime import date
+from decimal import Decimal
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from pipeline.data.dates import YEAR, find_dates
+from pipeline.data.examples import Example
+
+_OR = re.compile(r"\bor\b(?! (?:more|older)\b)", re.IGNORECASE)  # "65 or older" is one option
+_BEFORE_OPTIONS = re.compile(r"[,:;?]\s|\s-\s")
+_WORD = re.compile(r"\b(?!(?:the|an?|in|of)\b)\w+", re.IGNORECASE)
+_SENTENCE_END = re.compile(r"[.!?]\s+[A-Z]")
+_CLAUSE_END = re.compile(r"[,;] | and ")
+_STEM_LETTERS = 5
+_SPARE_WORDS = 2  # that the passage may put among an option's own
+_SHARED_WORD_WEIGHT = 0.3  # of a word that both options have
+
+Stretch = tuple[int, int]  # characters
+_Value = TypeVar("_Value")
+
+
+class Comparison(NamedTuple):
+    """Each sign is 1 if it holds of the first option, -1 if of the second, and 0 if unknown."""
+
+    or_token: int = 0
+    larger: int = 0
+    later: int = 0
+    named_later: int = 0
+
+
+def compare_options(example: Example) -> Comparison:
+    """All signs are 0 unless the question has an "or", and the passage words of both options."""
+    question = example.question.text[: example.question_offsets[-1, 1]]
+    passage = example.question.passage[: example.passage_offsets[-1, 1]]
+    ors = list(_OR.finditer(question))
+    if not ors:
+        return Comparison()
+    first, second = _options(question[: ors[-1].start()], question[ors[-1].end() :])
+    one, other = _find(passage, first, second), _find(passage, second, first)
+    if not one or not other:
+        return Comparison()
+    amounts = [_nearest(place, passage, _amounts(example, place)) for place in (one, other)]
+    dates = [_nearest(place, passage, _dates(passage)) for place in (one, other)]
+    or_token = np.searchsorted(example.question_offsets[:, 1], ors[-1].start(), side="right")
+    return Comparison(int(or_token), _sign(*amounts), _sign(*dates), _sign(one, other))
+
+
+def _sign(one: Any, other: Any) -> int:
+    return 0 if one is None or other is None else (one > other) - (one < other)
+
+
+def _stems(text: str) -> list[str]:
+    return [word.lower().removesuffix("s")[:_STEM_LETTERS] for word in _WORD.findall(text)]
+
+
+def _options(before: str, after: str) -> tuple[list[str], list[str]]:
+    """The stems of both options. With no mark before it, the first is as long as the second."""
+    *lead, text = _BEFORE_OPTIONS.split(before.rstrip(", "))
+    first, second = _stems(text), _stems(after)
+    return first if lead else first[-len(second) :], second
+
+
+def _find(passage: str, option: list[str], other: list[str]) -> Stretch | None:
+    """The first place with the most of the option's words, above all rare ones and in order."""
+    words, stems = list(_WORD.finditer(passage)), _stems(passage)
+    weights = {
+        stem: (_SHARED_WORD_WEIGHT if stem in other else 1) / count**0.5
+        for stem, count in Counter(stems).items()
+        if stem in option
+    }
+    best, found = 0.0, None
+    for first in (place for place, stem in enumerate(stems) if stem in weights):
+        window = stems[first : first + len(option) + _SPARE_WORDS]
+        shared = [stem for stem in weights if stem in window]
+        in_order = set(pairwise(window)) & set(pairwise(option))
+        score = sum(weights[stem] for stem in shared) + len(in_order) / 2
+        # Of equal windows, one that opens as the option does has taken no word of a neighbour.
+        score += (stems[first] == option[0]) / 100
+        if score > best:
+            last = first + max(map(window.index, shared))
+            best, found = score, (words[first].start(), words[last].end())
+    return found
+
+
+def _amounts(example: Example, option: Stretch) -> dict[Stretch, Decimal]:
+    """The passage's numbers, but for years and for those in the option's own name."""
+    return {
+        (start, end): value
+        for value, _, start, end in example.numbers
+        if not option[0] <= start < option[1]
+        and not YEAR.fullmatch(example.question.passage[start:end])
+    }
+
+
+def _dates(passage: str) -> dict[Stretch, date]:
+    dates = {(found.start, found.end): found.when for found in find_dates(passage)}
+    return dates | {
+        year.span(): date(int(year[0]), 1, 1)
+        for year in YEAR.finditer(passage)
+        if not any(start <= year.start() < end for start, end in dates)
+    }
+
+
+def _nearest(place: Stretch, passage: str, values: Mapping[Stretch, _Value]) -> _Value | None:
+    """The value in the place's sentence with the fewest clauses between, and then letters."""
+    distances = {}
+    for start, end in values:
+        # With one letter of what follows, since a capital marks a new sentence.
+        between = passage[end : place[0] + 1] or passage[place[1] : start + 1]
+        if not _SENTENCE_END.search(between):
+            distances[start, end] = len(_CLAUSE_END.findall(between)), len(between)
+    return values[min(distances, key=distances.__getitem__)] if distances else None
