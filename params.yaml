@@ -175,6 +175,19 @@ further:
         constants: [1, 100]
         operands: 3
         hints: true
+    # The recipe of `best` on `small`, with a cheaper encoder: the baseline for trying changes.
+    minilm:
+      title: MiniLM
+      base: finetuned
+      numbers: extended
+      encoder: none
+      network:
+        pretrained: cross-encoder/ms-marco-MiniLM-L6-v2
+        heads: [passage_span, question_span, expression, question_count, multi_span]
+        constants: [1, 100]
+        operands: 3
+        hints: true
+      training: {epochs: 2, pretrained_learning_rate: 0.0001}
     second_block:
       title: Two modelling blocks
       base: simple_baseline
@@ -229,6 +242,17 @@ studies:
         title: Modified NE without counting
         network: {heads: [passage_span, question_span, arithmetic]}
       passages: {title: Modified NE on half the passages, training: {share: 0.5}}
+  # For the profile fifth_tuning, which scores no question of dev.
+  recipe:
+    title: Choosing the recipe of Best
+    baseline: minilm
+    steps:
+      heads:
+        title: Counting by tagging, and time between dates
+        network: {heads: {add: [tagged_count, duration], drop: [question_count]}}
+      spans:
+        title: Short spans, and choices that compare
+        network: {heads: {add: [short_span, choice_span], drop: [passage_span, question_span]}}
 
 # Parts of the scored questions, which the report scores apart.
 slices:
