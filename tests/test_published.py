@@ -1,4 +1,4 @@
-"""The committed results of `small`: their records, their tables, and the docs that quote them."""
+"""The committed results: their records, their tables, and the docs that quote them."""
 
 import re
 import shutil
@@ -20,12 +20,16 @@ PUBLISHED = ROOT / "reports/small"
 RUNS = sorted((PUBLISHED / "runs").iterdir())
 
 
+def with_records_of(profile):
+    project = Project.of(params(), profile)
+    for name in ("runs", "slices"):
+        shutil.copytree(ROOT / project.layout.reports / name, project.layout.reports / name)
+    return project
+
+
 @pytest.fixture
 def project(in_tmp):
-    project = Project.of(params(), "small")
-    for name in ("runs", "slices"):
-        shutil.copytree(PUBLISHED / name, project.layout.reports / name)
-    return project
+    return with_records_of("small")
 
 
 def tables(folder):
@@ -33,14 +37,24 @@ def tables(folder):
     return {path.relative_to(folder): path.read_bytes() for path in paths}
 
 
-def test_the_records_give_the_committed_tables_and_those_in_the_docs(project, capsys):
+def pages_that_a_report_changes(project):
     pages = [page.relative_to(ROOT) for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]]
     Path("docs").mkdir()
     for page in pages:
         shutil.copy(ROOT / page, page)
     write_report(project)
+    return [page for page in pages if page.read_bytes() != (ROOT / page).read_bytes()]
+
+
+def test_the_records_give_the_committed_tables_and_those_in_the_docs(project, capsys):
+    assert not pages_that_a_report_changes(project)
     assert tables(project.layout.reports) == tables(PUBLISHED)
-    assert not [page for page in pages if page.read_bytes() != (ROOT / page).read_bytes()]
+    assert "warning" not in capsys.readouterr().err
+
+
+def test_the_records_of_the_study_recipe_give_its_tables_in_the_docs(in_tmp, capsys):
+    assert "<!-- report {profile: fifth_tuning" in (ROOT / "docs/best.md").read_text()
+    assert not pages_that_a_report_changes(with_records_of("fifth_tuning"))
     assert "warning" not in capsys.readouterr().err
 
 
