@@ -10,7 +10,7 @@ from pipeline.training.batches import Batches
 from tests.support import PAPER, asked, learning, question_set
 
 FLEET = "In 1702 the fleet had 14 ships, 310 rowing boats and 9 rafts. Its barges were lost."
-AGES = "Of the town, 8% were 18 to 24, 31% were 25 to 44, and 12% were 65 or older."
+AGES = "Of the town, 8% were 10 to 19, 31% were 20 to 39, and 12% were 70 or older."
 TOWN = (
     "The mill burnt on 3 May 1811. A flood had come in April 1811, and the bridge dates from 1790."
 )
@@ -27,8 +27,8 @@ def compared(passage, question, limit=100):
         (FLEET, "Were there more ships or rafts?", 1),
         (FLEET, "Which were fewer: the ships, or the rowing boats?", -1),
         (FLEET, "Did it have more rafts or barges?", 0),
-        (AGES, "Which group is larger: 18 to 24 or 25 to 44?", -1),
-        (AGES, "Which group is larger: 25 to 44 or 65 or older?", 1),
+        (AGES, "Which band has more folk: 10 to 19 or 20 to 39?", -1),
+        (AGES, "Which band has more folk: 20 to 39 or 70 or older?", 1),
     ],
 )
 def test_an_option_takes_the_amount_beside_it(passage, question, larger):
