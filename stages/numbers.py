@@ -2,8 +2,7 @@
 
 from pipeline.core.storage import seal, write_json
 from pipeline.data.labels import check_names, count_labels, label
-from pipeline.data.practice.writing import with_practice
-from pipeline.data.questions import PRACTICE, Corpus, parts_in
+from pipeline.data.questions import Corpus, parts_in
 from pipeline.data.tokens import Tokens
 from pipeline.orchestration.steps import Step
 from stages._stage import Stage, launch
@@ -20,11 +19,6 @@ def main(stage: Stage) -> Step:
         examples.save_labels(folder / part)
         counts[part] = count_labels(examples)
         print(f"{part}:", ", ".join(f"{count:,} {name}" for name, count in counts[part].items()))
-    if settings.practice:  # these have texts of their own, so their folder has tokens too
-        examples = with_practice(Corpus.load(stage.layout.data("corpus", "train")), settings)
-        examples.corpus.save(folder / PRACTICE)
-        examples.tokens.save(folder / PRACTICE)
-        examples.save_labels(folder / PRACTICE)
     seal(folder)
     write_json(stage.layout.data("metrics", "numbers", f"{stage.item}.json"), counts)
     return stage.steps.numbers(stage.item)

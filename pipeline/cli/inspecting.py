@@ -103,7 +103,7 @@ def _open_trained(model: str, profile: str | None) -> "Predictor":
     if as_read(trained.parameters).deciding() != project.parameters(model).deciding():
         warn(f"{model}'s parameters have changed since it was trained")
     code_then = trained.model.config.code_files or {}
-    if edited := edited_files(code_then, Code().of_training(trained.parameters.network)):
+    if edited := edited_files(code_then, Code().of_training(trained.parameters)):
         warn(f"{model}'s code has changed since it was trained ({', '.join(edited)})")
     return trained
 

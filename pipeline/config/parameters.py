@@ -37,7 +37,7 @@ class Parameters(Recipe):
     @property
     def practice_an_epoch(self) -> int:
         """How many practice questions each epoch has at most, beside the real ones."""
-        return int(self.training.share * self.numbers.get("practice", 0)) // self.training.epochs
+        return int(self.training.share * self.training.practice) // self.training.epochs
 
     def deciding(self) -> dict[str, Any]:
         """Every value that can change a result, by its dotted key."""

@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from pipeline.config.parameters import DEFAULTS, Parameters
+from pipeline.config.parameters import DEFAULTS, Parameters, Recipe
 from pipeline.core.errors import UserError, unknown
 from pipeline.core.layout import CODE_ROOT
 from pipeline.core.modules import module_file, package_of
 from pipeline.model.settings import NetworkSettings
+from pipeline.training.settings import PRACTICE_MODULE
 
 _INTERFACE = "pipeline.model.interface"
 _ALWAYS_READ = ("network.body", "network.heads", "network.hidden", "network.dropout")
@@ -146,6 +147,12 @@ _part = cache(Part)
 
 def parts_of(network: NetworkSettings) -> list[Part]:
     return [_part("bodies", network.body), *(_part("heads", name) for name in network.heads)]
+
+
+def modules_loaded_by_name(recipe: Recipe) -> list[str]:
+    """What training needs for this recipe, beyond what its own files import."""
+    practice = [PRACTICE_MODULE] if recipe.training.practice else []
+    return [*(part.module for part in parts_of(recipe.network)), *practice]
 
 
 def unread_keys(network: NetworkSettings) -> set[str]:

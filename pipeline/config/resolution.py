@@ -21,6 +21,7 @@ _LARGEST = {
     "network.character_filters": 10_000,
     "network.max_count": 10_000,
     "training.batch_size": 100_000,
+    "training.practice": 200_000,
 }
 _MOST_CONSTANTS = 1_000
 _MOST_MODELLING_WEIGHTS = 10**9
@@ -173,9 +174,9 @@ def resolve(file: ParamsFile, layers: Sequence[Placed], profile: str) -> Resolve
     )
     parameters = as_read(parameters)
     _check_sizes(parameters)
-    if parameters.encoder and file.numbers[numbers].practice:
+    if parameters.encoder and parameters.training.practice:
         raise UserError(
-            f"numbers.{numbers}.practice needs `encoder: none`: a frozen encoder's cache holds "
-            "only the real questions"
+            "training.practice needs `encoder: none`: a frozen encoder's cache holds only the "
+            "real questions"
         )
     return Resolved(parameters, numbers, encoder)

@@ -12,7 +12,6 @@ QUESTION_CHARACTERS = 2_000  # also for each answer text
 WORD_CHARACTERS = 1_000  # spaCy's time on one word grows with the square of its length
 PASSAGE_NUMBERS = 1_000
 ANSWER_SPANS = 100
-PRACTICE_QUESTIONS = 200_000
 
 _HALF_CHARACTER = re.compile(r"[\ud800-\udfff]")
 _FIGURE = re.compile(r"\d+(?:[.,]\d+)*")

@@ -15,7 +15,7 @@ from pipeline.core.storage import digest
 
 PARTS = ("train", "dev")  # every profile has these
 ASIDE = "aside"  # and one with `choose_on: aside` has this too
-PRACTICE = "cnaqanet-practice"  # starts a practice question's id, and names their folder
+PRACTICE = "cnaqanet-practice"  # starts a practice question's id
 
 
 def parts_in(folder: Path) -> list[str]:

@@ -6,7 +6,6 @@ from typing import Literal
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from pipeline.core.schema import Settings
-from pipeline.data.limits import PRACTICE_QUESTIONS
 
 
 class Source(Settings):
@@ -46,8 +45,6 @@ class NumberSettings(Settings):
     # "6.2 million" is also the operand 6.2. Stored only where it is on, so that runs which
     # never had the key keep their parameters.
     unscaled: bool = Field(default=False, exclude_if=not_)
-    # How many practice questions to write about the training passages. Stored likewise.
-    practice: int = Field(default=0, ge=0, le=PRACTICE_QUESTIONS, exclude_if=not_)
 
     @model_validator(mode="after")
     def _unscaled_has_an_effect(self) -> "NumberSettings":

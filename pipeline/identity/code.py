@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-from pipeline.config.parts import available, parts_of
+from pipeline.config.parameters import Recipe
+from pipeline.config.parts import available, modules_loaded_by_name
 from pipeline.core.layout import CODE_ROOT
 from pipeline.identity.imports import Closures
-from pipeline.model.settings import NetworkSettings
+from pipeline.training.settings import PRACTICE_MODULE
 
 Digests = dict[str, str]  # by a file's path in the workspace
 
@@ -41,13 +42,15 @@ class Code:
 
     def of_stage(self, stage: str) -> Digests:
         if stage in _BOOKKEEPING_STAGES:
-            return self._closures.of([f"stages.{stage}"])
+            own = self._closures.of([f"stages.{stage}"])
+            # `configure` hands an edit of the practice rules on to the models that use them.
+            return own | self._behind_results(PRACTICE_MODULE) if stage == "configure" else own
         own = self._behind_results(f"stages.{stage}")
         return own | self.of_preparation() if stage == "evaluate" else own  # a record holds it
 
-    def of_training(self, network: NetworkSettings) -> Digests:
+    def of_training(self, recipe: Recipe) -> Digests:
         """Only the heads and the body in use, so that an edit of another retrains nothing."""
-        return self._behind_results("stages.train", *(part.module for part in parts_of(network)))
+        return self._behind_results("stages.train", *modules_loaded_by_name(recipe))
 
     def of_preparation(self) -> Digests:
         """What turns questions into a network's inputs. The code that reads them is left out,

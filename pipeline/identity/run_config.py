@@ -43,7 +43,7 @@ class RunConfig(Settings):
         }
         if parameters.encoder:
             folders["cache"] = layout.data("caches", resolved.encoder)
-        code_files = code.of_training(parameters.network)
+        code_files = code.of_training(parameters)
         return cls(
             profile=layout.profile,
             model=model,
@@ -94,7 +94,7 @@ class RunConfig(Settings):
         return Path(given.path)
 
     def check_code(self) -> None:
-        now = Code().of_training(self.parameters.network)
+        now = Code().of_training(self.parameters)
         if now != self.code_files:
             edited = ", ".join(edited_files(self.code_files or {}, now)) or "its imports"
             raise UserError(

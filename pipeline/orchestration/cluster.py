@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pipeline.config.parts import parts_of
+from pipeline.config.parts import modules_loaded_by_name
 from pipeline.core.errors import UserError, warn
 from pipeline.core.layout import Layout, home, run_name
 from pipeline.core.processes import threads_each
@@ -93,8 +93,8 @@ class Cluster:
 
     def _send(self, worker: _Worker, config: RunConfig, checkpoints: Path) -> None:
         """What the run reads, under the paths that it has in a workspace."""
-        parts = (part.module for part in parts_of(config.parameters.network))
-        code = self._code.files_to_run(_TRAINER, "stages.train", *parts)
+        by_name = modules_loaded_by_name(config.parameters)
+        code = self._code.files_to_run(_TRAINER, "stages.train", *by_name)
         inputs = [path for name in config.inputs for path in config.path_of(name).rglob("*")]
         lasting = {path for path in (*code, *inputs) if path.is_file()} - worker.sent
         resumable = [path.relative_to(home()) for path in _checkpoints(checkpoints)]

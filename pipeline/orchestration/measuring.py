@@ -87,7 +87,7 @@ class _Measurer:
             return encoder.encode(self._sample.texts) if encoder else None
 
     def measure(self, model: Model) -> None:
-        one_pass = {"training.epochs": 1, "training.share": 1, "numbers.practice": 0}
+        one_pass = {"training.epochs": 1, "training.share": 1, "training.practice": 0}
         parameters = model.parameters.with_values(one_pass)
         numbers = NumberSettings(**parameters.numbers)
         examples_of(Corpus(self._sample.questions[:1]), numbers)  # loads the tokenizer

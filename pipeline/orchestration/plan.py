@@ -125,7 +125,7 @@ class Planner:
         return Provenance(
             parameters=run.model.parameters,
             seed=run.seed,
-            code=self._code.of_training(run.model.parameters.network),
+            code=self._code.of_training(run.model.parameters),
             preparation_code=self._preparation_code,
             **hashes.model_dump(),
         )

@@ -152,8 +152,8 @@ class Runner:
         due = [planned.run for planned in in_order if planned.due]
         threads = dict(zip(due, threads_of_runs(len(due), places), strict=True))
         code = Code()
-        networks = (planned.run.model.parameters.network for planned in plan.due)
-        commit = Commit.now({path for network in networks for path in code.of_training(network)})
+        recipes = (planned.run.model.parameters for planned in plan.due)
+        commit = Commit.now({path for recipe in recipes for path in code.of_training(recipe)})
         progress = StudyProgress(plan, sizes, self._console)
 
         def carry_out(run: Run, is_due: bool) -> None:

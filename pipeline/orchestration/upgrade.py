@@ -108,8 +108,8 @@ def _vouch_for_kept_models() -> None:
     for path in state("kept").glob("*/*/model.json"):
         stored = json.loads(path.read_bytes())
         if STANDS_FOR not in stored:
-            network = RunConfig.model_validate(stored["config"]).parameters.network
-            write_json(path, stored | {STANDS_FOR: code.of_training(network)})
+            parameters = RunConfig.model_validate(stored["config"]).parameters
+            write_json(path, stored | {STANDS_FOR: code.of_training(parameters)})
 
 
 def upgrade_workspace() -> bool:

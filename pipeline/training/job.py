@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime
+from importlib import import_module
 
 import torch
 from filelock import FileLock
@@ -11,7 +12,7 @@ from pipeline.core.errors import UserError
 from pipeline.core.layout import run_name
 from pipeline.core.processes import cores
 from pipeline.data.examples import Examples
-from pipeline.data.questions import PRACTICE
+from pipeline.data.settings import NumberSettings
 from pipeline.embeddings.cache import PieceCache
 from pipeline.embeddings.vectors import WordVectors
 from pipeline.identity.run_config import RunConfig
@@ -22,6 +23,7 @@ from pipeline.training.batches import Batches
 from pipeline.training.checkpoints import Checkpoint, Checkpoints
 from pipeline.training.learner import Learner
 from pipeline.training.loop import Loop, Observer
+from pipeline.training.settings import PRACTICE_MODULE
 from pipeline.training.share import share_of
 
 
@@ -31,11 +33,13 @@ def load_question_set(config: RunConfig, part: str, vectors: WordVectors) -> Que
     return QuestionSet(Examples.load(*folders), vectors, pieces)
 
 
-def _training_set(config: RunConfig, vectors: WordVectors) -> QuestionSet:
-    if not config.parameters.numbers.get("practice"):
-        return load_question_set(config, "train", vectors)
-    folder = config.path_of("labels") / PRACTICE
-    return QuestionSet(Examples.load(folder, folder, folder), vectors)
+def _training_set(config: RunConfig, vectors: WordVectors, seed: int) -> QuestionSet:
+    real, count = load_question_set(config, "train", vectors), config.parameters.training.practice
+    if not count:
+        return real
+    numbers = NumberSettings(**config.parameters.numbers)
+    with_practice = import_module(PRACTICE_MODULE).with_practice
+    return replace(real, examples=with_practice(real.examples.corpus, numbers, count, seed))
 
 
 def start_learning(
@@ -89,7 +93,7 @@ def _train_from(
         threads = start.state["about"]["hardware"]["threads"]
         torch.set_num_threads(min(threads, max(cores(), torch.get_num_threads())))
     vectors = WordVectors.load(config.path_of("vectors"))
-    question_set = _training_set(config, vectors)
+    question_set = _training_set(config, vectors, seed)
     learner, batches = start_learning(config.parameters, question_set, seed, device)
     choosing_set = load_question_set(config, config.parameters.choosing_part, vectors)
     choosing = Batches(choosing_set, learner.network, config.parameters.limits.of("dev"))

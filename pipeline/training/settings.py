@@ -7,6 +7,9 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 from pipeline.core.schema import Changes, Settings
 from pipeline.model.settings import Rate
 
+# Imported by name, so that only a run with practice questions depends on the rules that write them.
+PRACTICE_MODULE = "pipeline.data.practice.writing"
+
 
 class TrainingSettings(Settings):
     epochs: PositiveInt = 10
@@ -24,3 +27,4 @@ class TrainingSettings(Settings):
     warmup_steps: NonNegativeInt = 0
     decay: Literal["none", "linear"] = "none"
     share: Annotated[float, Field(gt=0, le=1)] = 1.0
+    practice: NonNegativeInt = 0  # questions that rules write about the training passages

@@ -47,6 +47,7 @@ def test_every_switch_is_off_for_the_papers_models():
     project = Project.of(params(), "paper")
     switches = {"network.constants": [], "network.operands": 2, "network.hints": False}
     switches |= {"training.warmup_steps": 0, "training.decay": "none", "training.share": 1}
+    switches |= {"training.practice": 0}
     for model in project.models:
         assert switches.items() <= project.parameters(model).deciding().items()
 
@@ -144,6 +145,7 @@ def test_a_source_inside_the_workspace_is_stored_from_its_root(file, tmp_path_fa
         ("models.naqanet.network.options.count.width=1", "declares no `Options`"),
         ("models.naqanet.network.heads={drop: [expression]}", "cannot drop 'expression'"),
         ("models.naqanet.training.share=0", "training.share"),
+        ("models.naqanet.training.practice=200001", "past the limit of 200,000"),
         ("further.models.best.network.operands=4", "operands"),
         ("further.models.best.network.constants=[true]", "constants"),
         ("further.models.best.network.constants=[.inf]", "constants"),

@@ -102,15 +102,16 @@ def test_events_are_ordered_and_timed():
     assert {answer for *_, answer in first} == {("The fleet left port",)}
 
 
-def test_the_questions_are_the_same_each_time_and_none_comes_twice():
-    questions = list(islice(practice_questions(CORPUS), 200))
-    assert questions == list(islice(practice_questions(CORPUS), 200))
+def test_a_seed_fixes_the_questions_and_none_comes_twice():
+    questions = list(islice(practice_questions(CORPUS, 0), 200))
+    assert questions == list(islice(practice_questions(CORPUS, 0), 200))
+    assert questions != list(islice(practice_questions(CORPUS, 1), 200))
     assert len({(question.passage, question.text) for question in questions}) == 200
     assert {question.passage_id for question in questions} == {"game", "census", "war"}
 
 
 def practised(count=60):
-    return with_practice(CORPUS, EXTENDED.model_copy(update={"practice": count}))
+    return with_practice(CORPUS, EXTENDED, count, seed=0)
 
 
 def test_only_a_question_that_counts_is_labelled_as_a_count():
@@ -127,7 +128,7 @@ def test_only_a_question_that_counts_is_labelled_as_a_count():
 
 def test_passages_that_give_too_few_questions_get_a_warning(capsys):
     plain = Corpus([asked("Nothing happened.", "number", "1")])
-    examples = with_practice(plain, EXTENDED.model_copy(update={"practice": 5}))
+    examples = with_practice(plain, EXTENDED, 5, seed=0)
     assert examples.corpus.questions == plain.questions
     assert "only 0 of 5 practice questions" in capsys.readouterr().err
 
@@ -151,6 +152,6 @@ def test_a_share_of_the_passages_has_practice_on_those_alone():
 
 def test_a_frozen_encoder_is_refused():
     values = params()
-    values["numbers"]["paper"]["practice"] = 10
+    values["models"]["simple_ne_bert"]["training"] = {"practice": 10}
     with pytest.raises(UserError, match="practice needs `encoder: none`"):
         resolve(values, "simple_ne_bert", "demo")

@@ -50,8 +50,7 @@ def test_the_tutorial(workspace):
 
 def test_practice_questions_are_trained_on_and_are_not_counted_as_data(workspace):
     with workspace.editing() as params:
-        params["numbers"]["more"] = params["numbers"]["naqanet"] | {"practice": 160}
-        changes = {"more": {"numbers": "more"}}
+        changes = {"more": {"training": {"practice": 160}}}
         params["studies"]["mine"] = {"baseline": "simple_baseline", "vary": changes}
     assert trained(workspace.run(*RUN, "--study", "mine")) == {"mine-more-13"}
     runs = ("simple_baseline-13", "mine-more-13")
@@ -62,6 +61,10 @@ def test_practice_questions_are_trained_on_and_are_not_counted_as_data(workspace
     fewer, more = (pd.read_csv(history)["step"].max() for history in histories)
     assert more > fewer
     assert set(states(workspace, "--study", "mine").values()) == {"done"}
+
+    rules = workspace.root / "pipeline/data/practice/writing.py"
+    rules.write_text(rules.read_text().replace("_A_SHEET = 3", "_A_SHEET = 2"))
+    assert trained(workspace.run("dvc", "repro", "studies/mine/dvc.yaml")) == {"mine-more-13"}
 
 
 def test_plain_dvc_runs_a_generated_file_until_its_study_changes(workspace):

@@ -54,7 +54,7 @@ def test_a_stage_in_another_file_reads_and_writes_what_its_twin_does(file, name)
 
 
 def test_training_depends_on_no_report_message_tracking_or_unused_part():
-    files = Code().of_training(recipe().network)
+    files = Code().of_training(recipe())
     needed = (
         "heads/_span.py",
         "bodies/qanet/encoder.py",
@@ -63,10 +63,12 @@ def test_training_depends_on_no_report_message_tracking_or_unused_part():
     )
     assert {f"pipeline/{name}" for name in needed} <= files.keys()
     unwanted = (
-        "analysis bilstm finetuned hints tracking reader extractors cli errors progress config"
+        "analysis bilstm finetuned hints tracking reader extractors cli errors progress config "
+        "practice"
     )
     assert [file for file in files if any(word in file for word in unwanted.split())] == []
-    assert "pipeline/bodies/finetuned/hints.py" in Code().of_training(recipe("best").network)
+    assert "pipeline/bodies/finetuned/hints.py" in Code().of_training(recipe("best"))
+    assert "pipeline/data/practice/plays.py" in Code().of_training(recipe(training={"practice": 1}))
 
 
 def test_the_report_depends_on_its_templates_and_a_record_on_the_extractors():

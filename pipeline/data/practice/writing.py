@@ -17,9 +17,9 @@ _QUESTIONS_A_SHEET = 3
 _COUNT = "count"
 
 
-def practice_questions(corpus: Corpus) -> Iterator[Question]:
-    """Goes round the passages until a round finds no new question. Always gives the same ones."""
-    random = Random(0)
+def practice_questions(corpus: Corpus, seed: int) -> Iterator[Question]:
+    """Goes round the passages until a round finds no new question."""
+    random = Random(seed)
     passages = sorted({(question.passage_id, question.passage) for question in corpus.questions})
     tasks = [(*passage, write) for passage in passages for write in _WRITERS]
     seen: set[tuple[str, str]] = set()
@@ -36,13 +36,13 @@ def practice_questions(corpus: Corpus) -> Iterator[Question]:
             return
 
 
-def with_practice(corpus: Corpus, settings: NumberSettings) -> Examples:
-    """The corpus and up to `settings.practice` practice questions, tokenized and labelled."""
-    practice = list(islice(practice_questions(corpus), settings.practice))
-    if len(practice) < settings.practice:
+def with_practice(corpus: Corpus, settings: NumberSettings, count: int, seed: int) -> Examples:
+    """The corpus and up to `count` practice questions, tokenized and labelled."""
+    practice = list(islice(practice_questions(corpus, seed), count))
+    if len(practice) < count:
         warn(
-            f"the training passages give only {len(practice):,} of {settings.practice:,} practice "
-            "questions. These need scoring plays, lists of quantities or dated events."
+            f"the training passages give only {len(practice):,} of {count:,} practice questions. "
+            "These need scoring plays, lists of quantities or dated events."
         )
     examples = examples_of(Corpus.of(corpus.questions + practice), settings)
     derivations, parts = list(examples.derivations), list(examples.parts)
