@@ -251,8 +251,9 @@ studies:
         title: Counting by tagging, and time between dates
         network: {heads: {add: [tagged_count, duration], drop: [question_count]}}
       spans:
-        title: Short spans, and choices that compare
-        network: {heads: {add: [short_span, choice_span], drop: [passage_span, question_span]}}
+        title: Short spans, choices that compare, and the first counter again
+        network:
+          heads: {add: [short_span, choice_span, question_count], drop: [passage_span, question_span, tagged_count]}
 
 # Parts of the scored questions, which the report scores apart.
 slices:

@@ -1,6 +1,7 @@
 """Finds the dates of an English text, and the time from one to another."""
 
 import re
+from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
@@ -48,6 +49,15 @@ def find_dates(text: str) -> list[Date]:
             continue
         dates.append(Date(when, bool(day), bool(year), *found.span(), found.start("month")))
     return dates
+
+
+def lone_years(text: str, dates: Sequence[Date]) -> list[re.Match[str]]:
+    """The years that are part of none of the text's dates."""
+    return [
+        year
+        for year in YEAR.finditer(text)
+        if not any(found.start <= year.start() < found.end for found in dates)
+    ]
 
 
 def time_between(earlier: Date, later: Date, unit: str) -> int | None:

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from pipeline.data.dates import YEAR, find_dates
+from pipeline.data.dates import YEAR, find_dates, lone_years
 from pipeline.data.examples import Example
 
 _OR = re.compile(r"\bor\b(?! (?:more|older)\b)", re.IGNORECASE)  # "65 or older" is one option
@@ -51,7 +51,8 @@ def compare_options(example: Example) -> Comparison:
     if not one or not other:
         return Comparison()
     amounts = [_nearest(place, passage, _amounts(example, place)) for place in (one, other)]
-    dates = [_nearest(place, passage, _dates(passage)) for place in (one, other)]
+    every_date = _dates(passage)
+    dates = [_nearest(place, passage, every_date) for place in (one, other)]
     or_token = np.searchsorted(example.question_offsets[:, 1], ors[-1].start(), side="right")
     return Comparison(int(or_token), _sign(*amounts), _sign(*dates), _sign(one, other))
 
@@ -104,12 +105,9 @@ def _amounts(example: Example, option: Stretch) -> dict[Stretch, Decimal]:
 
 
 def _dates(passage: str) -> dict[Stretch, date]:
-    dates = {(found.start, found.end): found.when for found in find_dates(passage)}
-    return dates | {
-        year.span(): date(int(year[0]), 1, 1)
-        for year in YEAR.finditer(passage)
-        if not any(start <= year.start() < end for start, end in dates)
-    }
+    dates = find_dates(passage)
+    years = {year.span(): date(int(year[0]), 1, 1) for year in lone_years(passage, dates)}
+    return {(found.start, found.end): found.when for found in dates} | years
 
 
 def _nearest(place: Stretch, passage: str, values: Mapping[Stretch, _Value]) -> _Value | None:

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from pipeline.data.examples import Example
 from pipeline.heads._choices import Comparison, compare_options
-from pipeline.heads._short_spans import likeliest_spans
+from pipeline.heads._span import Edges, span_log_likelihood
 from pipeline.heads.question_span import QuestionSpan
 from pipeline.model.interface import Decoded, Labels, Reading
 from pipeline.model.layers import Scorer, masked_log_softmax
@@ -34,7 +34,7 @@ class ChoiceSpan(QuestionSpan):
         comparison = compare_options(example) if spans else Comparison()
         return [[*span, *comparison] for span in spans]
 
-    def _leaning_edges(self, reading: Reading, comparisons: Tensor) -> tuple[Tensor, Tensor]:
+    def _leaning_edges(self, reading: Reading, comparisons: Tensor) -> Edges:
         """`comparisons` is [B, the fields of a `Comparison`]."""
         or_token, signs = comparisons.split([1, _SIGNS], dim=1)
         trust = self.trust(reading.question_vector, reading.passage_vector)
@@ -47,11 +47,9 @@ class ChoiceSpan(QuestionSpan):
         )
 
     def log_likelihood(self, reading: Reading, labels: Labels) -> Tensor:
-        starts, ends = self._leaning_edges(reading, labels.values[:, 0, 2:])
-        return starts.gather(1, labels.values[..., 0]) + ends.gather(1, labels.values[..., 1])
+        return span_log_likelihood(self._leaning_edges(reading, labels.values[:, 0, 2:]), labels)
 
     def decode(self, reading: Reading, examples: Sequence[Example]) -> list[Decoded]:
-        mask = reading.question_mask
-        comparisons = torch.tensor(list(map(compare_options, examples)), device=mask.device)
-        edges = self._leaning_edges(reading, comparisons)
-        return likeliest_spans(self, edges, examples, longest=mask.shape[1])
+        device = reading.question_mask.device
+        comparisons = torch.tensor(list(map(compare_options, examples)), device=device)
+        return self._answers(self._leaning_edges(reading, comparisons), examples)

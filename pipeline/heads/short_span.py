@@ -4,15 +4,15 @@
 at one and end at the other, with whole sentences between.
 """
 
-from collections.abc import Sequence
-
+import torch
 from pydantic import PositiveInt
+from torch import Tensor
+from torch.nn import functional
 
 from pipeline.core.schema import Settings
-from pipeline.data.examples import Example
-from pipeline.heads._short_spans import likeliest_spans
+from pipeline.heads._span import Edges
 from pipeline.heads.passage_span import PassageSpan
-from pipeline.model.interface import Decoded, Reading
+from pipeline.model.interface import IMPOSSIBLE
 from pipeline.model.settings import NetworkSettings
 
 
@@ -26,5 +26,11 @@ class ShortSpan(PassageSpan):
         super().__init__(settings)
         self.longest = self.options_in(settings).longest
 
-    def decode(self, reading: Reading, examples: Sequence[Example]) -> list[Decoded]:
-        return likeliest_spans(self, self._edges(reading), examples, self.longest)
+    def likeliest(self, edges: Edges) -> Tensor:
+        starts, ends = edges
+        longest = min(self.longest, ends.shape[1])
+        padded = functional.pad(ends, (0, longest - 1), value=IMPOSSIBLE)
+        spans = starts.unsqueeze(2) + padded.unfold(1, longest, 1)  # [B, first token, length - 1]
+        places = spans.flatten(1).argmax(1)
+        firsts = places // longest
+        return torch.stack([firsts, firsts + places % longest], dim=1)

@@ -3,13 +3,11 @@ from itertools import product
 import pytest
 import torch
 
-from pipeline.data.labels import examples_of
 from pipeline.data.questions import Corpus
-from pipeline.heads._short_spans import likeliest_spans
 from pipeline.heads.short_span import ShortSpan
 from pipeline.model.settings import NetworkSettings
 from pipeline.training.answering import predict_all
-from tests.support import PAPER, asked, learning
+from tests.support import asked, learning
 
 WORDS = ["Orla", "kicked", "twice", "before", "Quill", "scored"]
 QUESTION = asked(" ".join(WORDS), "span", "kicked twice before Quill")
@@ -17,13 +15,13 @@ QUESTION = asked(" ".join(WORDS), "span", "kicked twice before Quill")
 
 @pytest.mark.parametrize("longest", [1, 2, 6, 50])
 def test_the_span_is_the_likeliest_of_those_that_are_short_enough(longest):
-    examples = [examples_of(Corpus([QUESTION]), PAPER).cut(0, 100, 50)] * 20
+    head = ShortSpan(NetworkSettings(options={"short_span": {"longest": longest}}))
     edges = torch.randn(2, 20, len(WORDS), generator=torch.Generator().manual_seed(0))
-    found = likeliest_spans(ShortSpan(NetworkSettings()), tuple(edges), examples, longest)
+    found = head.likeliest(tuple(edges)).tolist()
     spans = [(a, b) for a, b in product(range(len(WORDS)), repeat=2) if 0 <= b - a < longest]
     for answer, starts, ends in zip(found, *edges, strict=True):
         _, first, last = max((starts[a] + ends[b], a, b) for a, b in spans)
-        assert answer.spans == [" ".join(WORDS[first : last + 1])]
+        assert answer == [first, last]
 
 
 @pytest.mark.parametrize(("longest", "is_whole"), [(4, True), (3, False)])

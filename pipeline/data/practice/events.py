@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from random import Random
 from typing import NamedTuple
 
-from pipeline.data.dates import YEAR, Date, find_dates, time_between
+from pipeline.data.dates import YEAR, Date, find_dates, lone_years, time_between
 from pipeline.data.practice.drafts import Draft, Sheet, number, rewritten, sentences, spans, worded
 
 _CLAUSE_END = re.compile(r"[;:()]|[,.](?!\d)| (?:and|but|when|which|after|before|while) ")
@@ -33,10 +33,9 @@ def _words_for(before: str, after: str) -> str | None:
 
 def _events(passage: str) -> Iterator[_Event]:
     dates = {(date.start, date.end): date for date in find_dates(passage)}
-    years = [year.span() for year in YEAR.finditer(passage)]
-    lone_years = [(a, b) for a, b in years if not any(start <= a < end for start, end in dates)]
+    years = [year.span() for year in lone_years(passage, list(dates.values()))]
     for first, last in sentences(passage):
-        for start, end in [*dates, *lone_years]:
+        for start, end in [*dates, *years]:
             in_sentence = first <= start and end <= last
             if in_sentence and (words := _words_for(passage[first:start], passage[end:last])):
                 date = dates.get((start, end))
