@@ -254,6 +254,7 @@ studies:
         title: Short spans, choices that compare, and the first counter again
         network:
           heads: {add: [short_span, choice_span, question_count], drop: [passage_span, question_span, tagged_count]}
+      practice: {title: Practice questions, training: {practice: 12000}}
 
 # Parts of the scored questions, which the report scores apart.
 slices:
