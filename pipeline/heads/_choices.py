@@ -1,7 +1,8 @@
 """Compares the two options of a question such as "Which came first, the flood or the fire?".
 
 Each option is looked up in the passage by its words, and takes the amount and the date that stand
-nearest to it there. The rules are rough, so a head learns how far to trust them.
+nearest to it there. A word such as "first" or "fewer" says which of the two is asked for. The rules
+are rough, so a head learns how far to trust them.
 """
 
 import re
@@ -22,6 +23,15 @@ _BEFORE_OPTIONS = re.compile(r"[,:;?]\s|\s-\s")
 _WORD = re.compile(r"\b(?!(?:the|an?|in|of)\b)\w+", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"[.!?]\s+[A-Z]")
 _CLAUSE_END = re.compile(r"[,;] | and ")
+_ASKS_FOR_AMOUNT = re.compile(
+    r"\b(?:(?P<high>more|most|(?:larg|bigg|high|great|long)e(?:r|st))"
+    r"|less|least|(?:few|small|low|short)e(?:r|st))\b",
+    re.IGNORECASE,
+)
+_ASKS_FOR_TIME = re.compile(
+    r"\b(?:(?P<high>second|last|late(?:r|st)|after|recent(?:ly)?)|first|earlie(?:r|st)|before)\b",
+    re.IGNORECASE,
+)
 _STEM_LETTERS = 5
 _SPARE_WORDS = 2  # that the passage may put among an option's own
 _SHARED_WORD_WEIGHT = 0.3  # of a word that both options have
@@ -31,12 +41,12 @@ _Value = TypeVar("_Value")
 
 
 class Comparison(NamedTuple):
-    """Each sign is 1 if it holds of the first option, -1 if of the second, and 0 if unknown."""
+    """Each sign is 1 if its rule favours the first option, -1 if the second, and 0 if neither."""
 
     or_token: int = 0
-    larger: int = 0
-    later: int = 0
-    named_later: int = 0
+    by_amount: int = 0
+    by_date: int = 0
+    by_mention: int = 0  # as if the passage told events in their order
 
 
 def compare_options(example: Example) -> Comparison:
@@ -54,7 +64,18 @@ def compare_options(example: Example) -> Comparison:
     every_date = _dates(passage)
     dates = [_nearest(place, passage, every_date) for place in (one, other)]
     or_token = np.searchsorted(example.question_offsets[:, 1], ors[-1].start(), side="right")
-    return Comparison(int(or_token), _sign(*amounts), _sign(*dates), _sign(one, other))
+    size, time = _direction(_ASKS_FOR_AMOUNT, question), _direction(_ASKS_FOR_TIME, question)
+    return Comparison(
+        int(or_token), size * _sign(*amounts), time * _sign(*dates), time * _sign(one, other)
+    )
+
+
+def _direction(words: re.Pattern[str], question: str) -> int:
+    """1 if the first of these words asks for the higher value, -1 if for the lower, or else 0."""
+    found = words.search(question)
+    if not found:
+        return 0
+    return 1 if found["high"] else -1
 
 
 def _sign(one: Any, other: Any) -> int:

@@ -1,7 +1,7 @@
 """Answers with a stretch of the question, and leans toward the option that a comparison favours.
 
-Rules say which of a question's two options is the larger and which the later. From the question,
-the head learns which of these it asks for, and in which direction.
+Three rules each favour one of a question's two options, or neither. The head learns from the
+question how far to trust each.
 """
 
 from collections.abc import Sequence

@@ -22,23 +22,27 @@ def compared(passage, question, limit=100):
 
 
 @pytest.mark.parametrize(
-    ("passage", "question", "larger"),
+    ("passage", "question", "favoured"),
     [
         (FLEET, "Were there more ships or rafts?", 1),
-        (FLEET, "Which were fewer: the ships, or the rowing boats?", -1),
+        (FLEET, "Which were fewer: the ships, or the rowing boats?", 1),
+        (FLEET, "Did it lose ships or rafts?", 0),
         (FLEET, "Did it have more rafts or barges?", 0),
         (AGES, "Which band has more folk: 10 to 19 or 20 to 39?", -1),
         (AGES, "Which band has more folk: 20 to 39 or 70 or older?", 1),
     ],
 )
-def test_an_option_takes_the_amount_beside_it(passage, question, larger):
-    assert compared(passage, question).larger == larger
+def test_the_amounts_beside_the_options_favour_the_one_that_is_asked_for(
+    passage, question, favoured
+):
+    assert compared(passage, question).by_amount == favoured
 
 
 def test_the_order_in_time_is_told_from_the_order_in_the_passage():
     found = compared(TOWN, "What came first, the mill burning or the flood?")
-    assert (found.or_token, found.later, found.named_later) == (7, 1, -1)
-    assert compared(TOWN, "What came first, the bridge or the flood?").later == -1
+    assert (found.or_token, found.by_date, found.by_mention) == (7, -1, 1)
+    assert compared(TOWN, "What came first, the bridge or the flood?").by_date == 1
+    assert compared(TOWN, "What came later, the bridge or the flood?").by_date == -1
 
 
 @pytest.mark.parametrize(
