@@ -322,6 +322,10 @@ profiles:
         finetuned:
           network: {pretrained: deepset/tinyroberta-squad2}
           training: {epochs: 3, batch_size: 8, pretrained_learning_rate: 5.0e-05, warmup_steps: 100}
+        best:
+          network:
+            heads: {add: [short_span, choice_span, duration], drop: [passage_span, question_span]}
+          training: {practice: 12000}
   # It trains on the same passages as fifth, and scores those set aside: choose settings here.
   fifth_tuning:
     data: {split: official, passages: passages/fifth.txt, aside: true, source: null, sha256: null}
@@ -334,6 +338,10 @@ profiles:
         finetuned:
           network: {pretrained: deepset/tinyroberta-squad2}
           training: {epochs: 3, batch_size: 8, pretrained_learning_rate: 5.0e-05, warmup_steps: 100}
+        best:
+          network:
+            heads: {add: [short_span, choice_span, duration], drop: [passage_span, question_span]}
+          training: {practice: 12000}
   paper:
     data: {split: official, source: null, sha256: null}
     test: {source: null, sha256: null}
