@@ -28,10 +28,9 @@ class StudyProgress(Progress):
         super().__init__(*columns, console=console, transient=True, disable=not console.is_terminal)
         self._planned_seconds = plan.seconds
         self._due = {planned.run.name: planned for planned in plan.due}
+        self._sizes = sizes
         self._weights = {
-            name: planned.seconds or 0
-            if plan.seconds
-            else planned.share_left * work.of_training(planned.run.model.parameters, sizes) + 1
+            name: (planned.seconds or 0) if plan.seconds else self._work(name, planned.share_left)
             for name, planned in self._due.items()
         }
         self._turn = threading.Lock()
@@ -56,13 +55,17 @@ class StudyProgress(Progress):
                 self._weights[run] = 0
         self.show(now=finished)
 
+    def _work(self, run: str, share_left: float) -> float:
+        return work.of_finishing(self._due[run].run.model.parameters, self._sizes, share_left)
+
     def _share_done(self) -> float:
         done = sum(self._weights[run] for run in self._finished)
         for run, checkpoints in self._running.items():
             # The highest so far, because the checkpoints are removed just before a run ends.
             self._positions[run] = max(self._positions.get(run, 0), position_in(checkpoints))
-            if left := self._due[run].share_left:
-                done += self._weights[run] * max(1 - (1 - self._positions[run]) / left, 0)
+            at_first = self._work(run, self._due[run].share_left)
+            now = self._work(run, 1 - self._positions[run])
+            done += self._weights[run] * max(1 - now / at_first, 0)
         return done / (sum(self._weights.values()) or 1)
 
     def _seconds_left(self, share: float) -> float | None:

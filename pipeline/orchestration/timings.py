@@ -143,8 +143,7 @@ class Estimates:
         guide = self.guide(parameters)
         if not (guide and self.sizes):
             return None
-        training = share_left * work.of_training(parameters, self.sizes)
-        amount = training + work.of_scoring(parameters, self.sizes)
+        amount = work.of_finishing(parameters, self.sizes, share_left)
         scorings = [step.seconds for step in self._steps if step.kind.startswith("evaluate")]
         around = guide.other_seconds + min([_START_SECONDS, *scorings])
         return guide.seconds_for(amount, self._threads) + around

@@ -52,5 +52,10 @@ def of_training(parameters: Parameters, sizes: Sizes) -> float:
     return parameters.training.epochs * (learning + choosing)
 
 
+def of_finishing(parameters: Parameters, sizes: Sizes, share_left: float) -> float:
+    """The share of a run's training that is left, and then its scoring."""
+    return share_left * of_training(parameters, sizes) + of_scoring(parameters, sizes)
+
+
 def of_typical_question(parameters: Parameters, sizes: Sizes) -> float:
     return _of_part(parameters, sizes, "train") / sum(n for _, n in sizes.lengths["train"])

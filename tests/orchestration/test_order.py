@@ -35,4 +35,15 @@ def test_progress_does_not_fall_when_a_runs_checkpoints_are_removed(in_tmp, caps
     progress.show(now=True)
     (in_tmp / POSITION).unlink()
     progress.show(now=True)
-    assert capsys.readouterr().err.count("50% of the work") == 2
+    assert capsys.readouterr().err.count("49% of the work") == 2
+
+
+def test_a_trained_run_still_has_its_scoring_to_do(in_tmp, capsys):
+    # Answering four questions is as much work as learning from one. So each of the demo's three
+    # epochs is one part of learning and one of answering, and the scoring is a seventh part.
+    sizes = Sizes(characters=1, lengths={"train": [(100, 1)], "dev": [(100, 4)]})
+    progress = StudyProgress(Plan([], planned("simple_baseline"), jobs=1), sizes, plain_console())
+    progress.begin("simple_baseline-13", in_tmp)
+    (in_tmp / POSITION).write_text("1")
+    progress.show(now=True)
+    assert "0 of 1 runs finished, 86% of the work" in capsys.readouterr().err
