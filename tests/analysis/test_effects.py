@@ -40,6 +40,14 @@ def test_a_full_grid_of_any_levels():
     )
 
 
+def test_taking_a_part_away_is_not_named_as_the_parts_effect():
+    factors = [*switches("a", reference=1), *switches("b")]
+    cells = list(product(range(2), repeat=2))
+    assert measured(factors, cells, lambda a, b: 4 * a + 3 * b) == pytest.approx(
+        {"a (with → without)": -4, "b": 3, "a (with → without) × b": 0}
+    )
+
+
 def test_a_missing_cell_adds_no_bias():
     cells = list(product(range(2), repeat=3))
     found = measured(switches("abc"), cells, lambda a, b, c: a + 10 * b + 100 * c, cells[:-1])

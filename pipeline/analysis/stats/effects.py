@@ -28,9 +28,11 @@ def is_fraction(factors: Sequence[Factor], cells: Collection[Cell]) -> bool:
 
 def _name(factors: Sequence[Factor], moves: Sequence[Move]) -> str:
     def of(factor: Factor, level: int) -> str:
-        if factor.levels == ["without", "with"]:
+        before, after = factor.levels[factor.reference], factor.levels[level]
+        # A bare name is read as the gain of adding that part.
+        if factor.levels == [before, after] == ["without", "with"]:
             return factor.name
-        return f"{factor.name} ({factor.levels[factor.reference]} → {factor.levels[level]})"
+        return f"{factor.name} ({before} → {after})"
 
     return " × ".join(of(factors[place], level) for place, level in moves)
 
