@@ -88,6 +88,11 @@ def test_the_terminal_is_spared_the_studies_that_have_no_run(project):
     assert "Table 2: CNAQANet against NAQANet" in text("report.html")
 
 
+def test_a_study_that_has_no_run_does_not_list_its_models(project):
+    write_report(project)
+    assert text("why.md").strip().endswith("\n- Not run: every model of the study.")
+
+
 def test_a_report_of_nothing(in_tmp):
     assert "Not run." in write_report(Project.of(params(), "small"))
     assert "Nothing has been run yet." in text("report.html")

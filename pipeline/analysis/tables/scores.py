@@ -70,7 +70,8 @@ def _gaps(report: StudyReport) -> list[str]:
             f"These runs have no record on this set: {notes.some(report.unscored, most=12)}."
         )
     if missing and not report.on:
-        found.append(f"Not run: {notes.some(missing, most=12)}.")
+        which = notes.some(missing, most=12) if report.present else "every model of the study"
+        found.append(f"Not run: {which}.")
     if _has_test_column(report) and not all(result.tests for result in report.present):
         found.append("The test set's labels are hidden; only a leaderboard can score it.")
     if _has_test_column(report) and not same_test_set(*report.present):
