@@ -41,9 +41,10 @@ def _reports_on(project: Project, published: PublishedResults) -> list[StudyRepo
     lenders, finder = published.with_several_seeds(), SliceFinder(project)
     reports = []
     for study in project.reported_studies().values():
-        results = published.of_models(study.models, study.seeds)
+        seeds = study.own_seeds
+        results = published.of_models(study.models, seeds)
         absent = (model for model in study.models if model not in results)
-        unscored = [run for model in absent for run in published.finished_runs(model, study.seeds)]
+        unscored = [run for model in absent for run in published.finished_runs(model, seeds)]
         reports.append(StudyReport(study, results, lenders, finder, published.on, unscored))
     return reports
 

@@ -177,11 +177,7 @@ class PublishedResults:
 
     def finished_runs(self, model: str, seeds: Iterable[int] | None = None) -> tuple[str, ...]:
         """The names of those that have a record, though perhaps none on the set."""
-        catalogue = self._project.catalogue
-        if model in catalogue.added:  # its seeds are not ours, so all of them count in any study
-            names = catalogue.added[model].runs
-        else:
-            names = [run.name for run in catalogue.runs(model, seeds)]
+        names = self._project.catalogue.run_names(model, seeds)
         return tuple(name for name in names if _is_record(self._project.layout.published(name)))
 
     def _folder(self, run: str) -> Path:

@@ -92,8 +92,10 @@ class StudyModels:
     title: str
     kind: str  # list, vary, steps or grid
     baseline: str  # of a grid that does not hold its baseline, the first model
-    seeds: list[int]
+    seeds: list[int]  # those that it trains
     labels: dict[str, str]  # what the study calls each of its models, in order
+    # Its tables count only these. Without them, they count every seed that a model has.
+    own_seeds: list[int] | None = None
     test_column: bool = False
     steps: list[tuple[str, str]] = field(default_factory=list)  # label and model, baseline first
     # A grid's factors, and the model at each combination of their levels that is run. A list
@@ -208,6 +210,7 @@ class Catalogue:
             baseline=baseline.name if baseline.name in models else models[0],
             seeds=self._file.seeds_of(name),
             labels=labels,
+            own_seeds=study.own_seeds(self._file.profile),
             test_column=study.test_column,
             steps=list(zip(titles, models, strict=True)) if design.kind == "steps" else [],
             factors=design.factors,
@@ -228,6 +231,7 @@ class Catalogue:
             baseline=self._own_name(study.baseline),
             seeds=self._file.seeds_of(name),
             labels={model: self.title(model) for model in models},
+            own_seeds=study.own_seeds(self._file.profile),
             test_column=study.test_column,
             factors=[Factor(factor, ["without", "with"]) for factor in study.factors],
             cells=dict(zip(corners, map(self._own_name, square), strict=False)),
@@ -267,6 +271,12 @@ class Catalogue:
         """The model's runs with these seeds, or with every seed that anything gives it."""
         own = self._runs[self.model(model).name]
         return list(own.values()) if seeds is None else [own[seed] for seed in seeds]
+
+    def run_names(self, model: str, seeds: Iterable[int] | None = None) -> list[str]:
+        """As `runs`, and also for an added system, whose seeds are not ours and all count."""
+        if model in self.added:
+            return self.added[model].runs
+        return [run.name for run in self.runs(model, seeds)]
 
     def runs_of_study(self, study: StudyModels) -> list[Run]:
         """Seed by seed and the baseline first, so that a study that stops early is balanced."""

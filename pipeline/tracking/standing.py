@@ -26,13 +26,8 @@ class Standing:
                 own = {f"{tags.IN_STUDY}{study.name}": "true"}
                 if model in differences:
                     own[f"{tags.DIFFERENCE_IN}{study.name}"] = differences[model]
-                for name in self._runs_counted(model, study.seeds):
+                for name in project.catalogue.run_names(model, study.own_seeds):
                     self._study_tags[name] |= own
-
-    def _runs_counted(self, model: str, seeds: list[int]) -> list[str]:
-        if model in self._added:  # its seeds are not ours, so all of them count
-            return self._added[model].runs
-        return [run_name(model, seed) for seed in seeds]
 
     def of_published(self, run: Any, summary: Summary) -> tags.Tags:
         """For the run that holds a published record."""

@@ -62,6 +62,19 @@ def test_seed_noise_is_unknown_then_borrowed_then_measured(project, monkeypatch)
     assert compare()["seed_noise"] == "measured"
 
 
+def test_a_study_that_names_no_seeds_counts_those_that_another_gave_its_models(in_tmp):
+    pair = {"baseline": PAIR[0], "models": list(PAIR)}
+    studies = {"three": pair | {"seeds": [13, 14, 15]}, "one": pair | {"seeds": [13]}, "any": pair}
+    project = Project.of(params() | {"studies": studies}, "small")
+    for model, counts in zip(PAIR, [(60, 62, 64), (90, 72, 74)], strict=True):
+        for seed, count in zip((13, 14, 15), counts, strict=True):
+            fake_record(project, model, scattered(count), seed)
+    gains = {name: tables_of(project, name)["differences"].column("EM")[0] for name in studies}
+    assert gains["any"] == gains["three"]
+    assert (gains["one"].delta, gains["any"].delta) == pytest.approx((15, 25 / 3))
+    assert [run.seed for run in project.choose(study="any")] == [13, 13]
+
+
 @pytest.mark.parametrize(
     ("key", "values", "cause", "line"),
     [

@@ -107,6 +107,14 @@ def test_a_study_has_an_entry_and_a_second_sync_does_nothing(project, monkeypatc
     update_report(project, project.choose())
 
 
+def test_a_study_has_the_runs_that_its_tables_count(project):
+    on_fifth = Project.of(params(), "fifth")
+    for seed in (13, 14):  # only Table 1 asks for the second
+        fake_record(on_fifth, "simple_baseline", first(4), seed)
+    fill(on_fifth)
+    assert len(runs(study_filter("controls"), "fifth")) == 2
+
+
 def test_an_added_system_is_a_run_of_its_study_with_its_scores_on_a_further_set(project):
     sets = {"whole": {"source": str(own_data.DATA)}}
 
