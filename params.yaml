@@ -261,7 +261,6 @@ studies:
     title: Why Best is good
     baseline: minilm
     max_models: 16
-    seeds_on: {fifth: [13, 14]}
     grid:
       network.hints: [false, true]
       numbers: [paper, extended]
