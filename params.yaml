@@ -261,6 +261,7 @@ studies:
     title: Why Best is good
     baseline: minilm
     max_models: 16
+    seeds_on: {fifth: [13, 14]}
     grid:
       network.hints: [false, true]
       numbers: [paper, extended]
