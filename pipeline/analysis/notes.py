@@ -123,16 +123,17 @@ def interval_notes(
     results: Sequence[Result], estimator: Estimator, parts: Sequence[str | Slice] = SLICES
 ) -> list[str]:
     """Where the intervals of these models' differences rest on less than their own seeds."""
-    single = [result for result in results if len(result.records) == 1]
-    borrowers = [result for result in single if estimator.lenders_to(result)]
-    notes = []
-    if borrowers:
-        lenders = (lender.model for lender in estimator.lenders_to(borrowers[0]))
-        notes.append(
-            f"With one seed, the seed noise of {some(result.model for result in borrowers)} is "
-            f"borrowed from {some(lenders)}. A noisier model would need a wider interval."
-        )
-    if len(borrowers) < len(single):
+    borrowers_from: dict[tuple[Result, ...], list[str]] = {}
+    for result in results:
+        if len(result.records) == 1:
+            borrowers_from.setdefault(estimator.lenders_to(result), []).append(result.model)
+    notes = [
+        f"With one seed, the seed noise of {some(borrowers)} is borrowed from "
+        f"{some(lender.model for lender in lenders)}. A noisier model would need a wider interval."
+        for lenders, borrowers in borrowers_from.items()
+        if lenders
+    ]
+    if () in borrowers_from:
         notes.append(PASSAGES_ONLY)
     sums = (result.by_passage("f1", part) for result in results for part in parts)
     sizes = (len(summed.sizes) for summed in sums if summed)

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pydantic import model_validator
+from pydantic import PositiveInt, model_validator
 from ruamel.yaml import YAML, YAMLError
 
 from pipeline.analysis.pair import compare_pair
@@ -40,6 +40,7 @@ class _Request(Settings):
     overview: list[str] = []
     pairs: list[tuple[str, str]] = []
     columns: list[str] = []
+    rows: PositiveInt | None = None
     notes: bool = False
 
     @model_validator(mode="after")
@@ -79,6 +80,7 @@ class QuotedTables:
         for column in request.columns:
             if column not in table.columns:
                 raise unknown("column", column, table.columns)
+        table = replace(table, rows=table.rows[: request.rows])
         return table.only(*request.columns) if request.columns else table
 
     def _filled(self, block: re.Match[str]) -> str:

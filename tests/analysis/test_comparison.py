@@ -62,6 +62,29 @@ def test_seed_noise_is_unknown_then_borrowed_then_measured(project, monkeypatch)
     assert compare()["seed_noise"] == "measured"
 
 
+def test_noise_is_borrowed_from_models_with_the_same_body_if_there_are_any(project, monkeypatch):
+    monkeypatch.setattr(reading, "open_project", lambda profile: project)
+
+    def compare(*pair):
+        return json.loads(CliRunner().invoke(app, ["compare", *pair, "--json"]).stdout)
+
+    def train(model, counts):
+        for seed, count in zip(project.seeds, counts, strict=False):
+            fake_record(project, model, scattered(count), seed)
+
+    for model, count in {"simple_baseline": 60, "simple_ne": 140, "best": 200}.items():
+        train(model, [count])
+    train("kept_hyphens", [40, 60, 80])
+    before = compare(*PAIR)
+    assert "best is borrowed from kept_hyphens." in " ".join(compare("simple_ne", "best")["notes"])
+
+    train("minilm", [180, 181, 180])  # far quieter, and so it would narrow the others' intervals
+    assert compare(*PAIR) == before
+    notes = " ".join(compare("simple_ne", "best")["notes"])
+    assert "of simple_ne is borrowed from kept_hyphens." in notes
+    assert "of best is borrowed from minilm." in notes
+
+
 def test_a_study_that_names_no_seeds_counts_those_that_another_gave_its_models(in_tmp):
     pair = {"baseline": PAIR[0], "models": list(PAIR)}
     studies = {"three": pair | {"seeds": [13, 14, 15]}, "one": pair | {"seeds": [13]}, "any": pair}

@@ -23,6 +23,15 @@ def refreshed(content):
     return page.read_bytes().decode(errors="surrogateescape")
 
 
+@pytest.mark.parametrize(("rows", "kept"), [(1, "a"), (2, "ab"), (9, "abc")])
+def test_a_mark_can_keep_only_the_first_rows(rows, kept):
+    page = Path("README.md")
+    page.write_text(f"<!-- report {{profile: small, table: own, rows: {rows}}} -->\n{END}")
+    table = Table("Own", ["Model"], [["a"], ["b"], ["c"]])
+    QuotedTables("small", {"own": table}, {}, None).refresh_pages()
+    assert [line[2] for line in page.read_text().splitlines()[4:-2]] == list(kept)
+
+
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 @pytest.mark.parametrize("start", ["", "\ufeff", "Caf\udce9\n\n"])
 @pytest.mark.parametrize("old", ["", "\n| old |\n\n- An old note.\n"])

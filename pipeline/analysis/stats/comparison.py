@@ -60,9 +60,15 @@ def _own_noise(result: Result, metric: str, part: str | Slice) -> SeedNoise:
     return seed_noise(*_summed(result, metric, part))
 
 
+def _body(result: Result) -> str | None:
+    """None for a system that was trained elsewhere."""
+    return None if result.added else result.summary.parameters.network.body
+
+
 class Estimator:
     """Estimates differences. A model with one seed borrows the seed noise of those among `results`
-    that have several, scored the same questions and were trained here."""
+    that have several, scored the same questions and were trained here. If some of those have its
+    body, it borrows only theirs, since one body can be far noisier than another."""
 
     def __init__(self, results: Iterable[Result]) -> None:
         self._lenders: dict[str, Result] = {}
@@ -74,10 +80,12 @@ class Estimator:
         self._pooled = cache(self._pool)
 
     def lenders_to(self, result: Result) -> tuple[Result, ...]:
-        if result.pairing_key not in self._lenders_by_key:
-            fitting = (r for r in self._lenders.values() if not why_not_comparable(result, r))
-            self._lenders_by_key[result.pairing_key] = tuple(fitting)
-        return self._lenders_by_key[result.pairing_key]
+        key = result.pairing_key, _body(result)
+        if key not in self._lenders_by_key:
+            fitting = [r for r in self._lenders.values() if not why_not_comparable(result, r)]
+            alike = [lender for lender in fitting if _body(lender) == _body(result)]
+            self._lenders_by_key[key] = tuple(alike or fitting)
+        return self._lenders_by_key[key]
 
     def _pool(
         self, lenders: tuple[Result, ...], metric: str, part: str | Slice
