@@ -12,7 +12,7 @@ from pipeline.config.ineffective import ineffective_settings
 from pipeline.config.project import Project
 from pipeline.core.errors import UserError
 from pipeline.orchestration.study_files import refresh_study_files
-from tests.support import params
+from tests.support import ROOT, params
 
 pytestmark = pytest.mark.usefixtures("in_tmp")
 
@@ -252,3 +252,11 @@ def test_a_setting_that_only_some_cells_read_merges_the_others():
     study = project.catalogue.study("mine")
     assert len(study.cells) == 4 and len(study.models) == 3
     assert ineffective_settings(project.catalogue) == []
+
+
+def test_the_committed_stage_files_are_those_of_the_shipped_studies():
+    """Otherwise a user's first run would change files that they never touched."""
+    refresh_study_files(Project.of(params()))
+    generated = list(Path("studies").glob("*/dvc.yaml"))
+    assert generated
+    assert [path for path in generated if path.read_text() != (ROOT / path).read_text()] == []
