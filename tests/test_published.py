@@ -104,7 +104,8 @@ def test_a_record_is_current_whole_and_above_the_commonest_answer(project, run):
     assert metrics["best_epoch"] == curve.idxmax()
     picked_on_scored_questions = project.active.data.choose_on == "scored"
     assert (metrics["f1"] == pytest.approx(curve.max())) == picked_on_scored_questions
-    assert metrics["f1"] > metrics["commonest_answer_f1"]
+    collapses = metrics["model"] == "bilstm_unmasked"  # which is what this control shows
+    assert (metrics["f1"] > metrics["commonest_answer_f1"]) != collapses
 
 
 def test_the_published_slices_are_those_of_the_data(project, source):
