@@ -30,26 +30,30 @@ def notes_of(project, kind="scores", study="table1"):
     return " ".join(tables_of(project, study)[kind].notes)
 
 
-def test_seed_noise_is_unknown_then_borrowed_then_measured(project, monkeypatch):
+@pytest.fixture
+def compare(project, monkeypatch):
+    """Gives what the command `compare` prints as JSON for two models."""
     monkeypatch.setattr(reading, "open_project", lambda profile: project)
+    return lambda *pair: json.loads(CliRunner().invoke(app, ["compare", *pair, "--json"]).stdout)
 
-    def compare():
-        return json.loads(CliRunner().invoke(app, ["compare", *PAIR, "--json"]).stdout)
 
-    def train(model, counts, **changes):
-        for seed, count in zip(project.seeds, counts, strict=False):
-            fake_record(project, model, scattered(count), seed, **changes)
+def train(project, model, counts, **changes):
+    for seed, count in zip(project.seeds, counts, strict=False):
+        fake_record(project, model, scattered(count), seed, **changes)
 
-    train("simple_baseline", [60])
-    train("simple_ne", [140])
-    train("naqanet", [20, 60, 100], questions_hash="other")  # no lender, since it cannot be paired
-    alone = compare()
+
+def test_seed_noise_is_unknown_then_borrowed_then_measured(project, compare):
+    train(project, "simple_baseline", [60])
+    train(project, "simple_ne", [140])
+    # No lender, since it cannot be paired.
+    train(project, "naqanet", [20, 60, 100], questions_hash="other")
+    alone = compare(*PAIR)
     assert (alone["seed_noise"], alone["verdict"]) == ("unknown", "no verdict: one seed")
     assert "covers passages only" in " ".join(alone["notes"])
     assert "over passages only" in tables_of(project, "table1")["differences"].title
 
-    train("kept_hyphens", [56, 60, 64])
-    borrowed = compare()
+    train(project, "kept_hyphens", [56, 60, 64])
+    borrowed = compare(*PAIR)
     assert (borrowed["seed_noise"], borrowed["verdict"]) == ("borrowed", "higher")
     assert borrowed["f1"]["low"] < alone["f1"]["low"] - 1
     assert "borrowed from kept_hyphens." in " ".join(borrowed["notes"])
@@ -57,28 +61,20 @@ def test_seed_noise_is_unknown_then_borrowed_then_measured(project, monkeypatch)
     (in_report,) = tables_of(project, "table1")["differences"].column("F1")
     assert in_report._asdict() == borrowed["f1"]
 
-    train("simple_baseline", [60, 61])
-    train("simple_ne", [140, 141])
-    assert compare()["seed_noise"] == "measured"
+    train(project, "simple_baseline", [60, 61])
+    train(project, "simple_ne", [140, 141])
+    assert compare(*PAIR)["seed_noise"] == "measured"
 
 
-def test_noise_is_borrowed_from_models_with_the_same_body_if_there_are_any(project, monkeypatch):
-    monkeypatch.setattr(reading, "open_project", lambda profile: project)
-
-    def compare(*pair):
-        return json.loads(CliRunner().invoke(app, ["compare", *pair, "--json"]).stdout)
-
-    def train(model, counts):
-        for seed, count in zip(project.seeds, counts, strict=False):
-            fake_record(project, model, scattered(count), seed)
-
+def test_noise_is_borrowed_from_models_with_the_same_body_if_there_are_any(project, compare):
     for model, count in {"simple_baseline": 60, "simple_ne": 140, "best": 200}.items():
-        train(model, [count])
-    train("kept_hyphens", [40, 60, 80])
+        train(project, model, [count])
+    train(project, "kept_hyphens", [40, 60, 80])
     before = compare(*PAIR)
     assert "best is borrowed from kept_hyphens." in " ".join(compare("simple_ne", "best")["notes"])
 
-    train("minilm", [180, 181, 180])  # far quieter, and so it would narrow the others' intervals
+    # Far quieter, and so it would narrow the others' intervals.
+    train(project, "minilm", [180, 181, 180])
     assert compare(*PAIR) == before
     notes = " ".join(compare("simple_ne", "best")["notes"])
     assert "of simple_ne is borrowed from kept_hyphens." in notes
