@@ -20,7 +20,7 @@ from typing import Any
 
 import psutil
 
-from pipeline.config.edits import draft_of
+from pipeline.config.edits import edited_params
 from pipeline.orchestration.workspace import create_workspace
 
 MODEL, STEPS = "simple_ne_bert", 300
@@ -112,7 +112,7 @@ def main() -> None:
         "profiles.paper.encoders.bert=google/bert_uncased_L-2_H-128_A-2",
         "defaults.training.checkpoint_seconds=10",
     ]
-    draft_of("paper", folder / "drop", settings).save()
+    edited_params("paper", folder / "drop", settings).save()
     for stage in [*STAGES, f"train@{MODEL}-13"]:
         measure(stage)
 

@@ -11,14 +11,13 @@ from pipeline.cli.common import (
     ModelName,
     ProfileName,
     emit,
-    open_project,
     paper_project,
 )
+from pipeline.cli.trained import open_trained
 from pipeline.core.errors import UserError, unknown, warn
 
 if TYPE_CHECKING:
     from pipeline.data.questions import Question
-    from pipeline.inference.predictor import Predictor
 
 
 def predict(
@@ -54,7 +53,7 @@ def predict(
         questions = read_drop(data).questions
     else:
         questions = [typed_question(passage or "", question or "")]
-    trained = ExportedModel(exported) if exported else _open_trained(model or "", profile)
+    trained = ExportedModel(exported) if exported else open_trained(model or "", profile)
     explained = trained.explain([(each.passage, each.text) for each in questions])
     if out:
         answers: dict[str, Any] = {}
@@ -82,30 +81,8 @@ def export(
         raise UserError(f"{folder} exists and is not an empty folder")
     from pipeline.inference.exported import write_export
 
-    write_export(_open_trained(model, profile), folder)
+    write_export(open_trained(model, profile), folder)
     print(f"Exported {model} to {folder}. `cnaqanet predict --from` answers with it.")
-
-
-def _open_trained(model: str, profile: str | None) -> "Predictor":
-    """With its first seed. Warns if it is no longer what the workspace would train."""
-    from pipeline.config.parts import as_read
-    from pipeline.identity.code import Code, edited_files
-
-    project = open_project(profile)
-    folder = project.layout.model(project.catalogue.runs(model)[0].name)
-    if not (folder / "model.json").exists():
-        raise UserError(
-            f"{model} is not trained on {project.profile}; `cnaqanet run {model}` does that"
-        )
-    from pipeline.inference.predictor import Predictor  # imports torch, so after the checks
-
-    trained = Predictor(folder)
-    if as_read(trained.parameters).deciding() != project.parameters(model).deciding():
-        warn(f"{model}'s parameters have changed since it was trained")
-    code_then = trained.model.config.code_files or {}
-    if edited := edited_files(code_then, Code().of_training(trained.parameters)):
-        warn(f"{model}'s code has changed since it was trained ({', '.join(edited)})")
-    return trained
 
 
 def _describe_mark(mark: dict[str, Any]) -> str:

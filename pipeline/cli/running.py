@@ -13,7 +13,7 @@ from pipeline.core.errors import UserError, warn
 
 if TYPE_CHECKING:
     from pipeline.config.catalogue import Run
-    from pipeline.config.edits import Draft
+    from pipeline.config.edits import EditedParams
     from pipeline.config.project import Project
 
 Models = Annotated[list[str] | None, typer.Argument(help="By default, all but `further`.")]
@@ -53,7 +53,9 @@ def upgrade() -> None:
     print("Upgraded; `git log` shows the merge." if upgraded else "The workspace is up to date.")
 
 
-def _settle(draft: "Draft", models: list[str], study: str | None) -> tuple["Project", list["Run"]]:
+def _settle(
+    draft: "EditedParams", models: list[str], study: str | None
+) -> tuple["Project", list["Run"]]:
     """Checks the edited parameters, and warns of settings that have no effect on the runs."""
     from pipeline.config.ineffective import ineffective_settings
 
@@ -81,14 +83,14 @@ def plan(
     as_json: AsJson = False,
 ) -> None:
     """What `run` would do with these options, why, and how long it would take here."""
-    from pipeline.config.edits import draft_of
+    from pipeline.config.edits import edited_params
     from pipeline.core.processes import threads_each
     from pipeline.orchestration.plan import Planner
     from pipeline.orchestration.plan_text import plan_json, plan_table
 
     source = source and source.expanduser().resolve()
     enter_workspace()
-    project, runs = _settle(draft_of(profile, source, settings or []), models or [], study)
+    project, runs = _settle(edited_params(profile, source, settings or []), models or [], study)
     planned = Planner(project).plan(runs, jobs, missing)
     if measure:
         from pipeline.orchestration import measuring
@@ -116,7 +118,7 @@ def run(
     ] = None,
 ) -> None:
     """Write the options to params.yaml, run what is out of date, and report."""
-    from pipeline.config.edits import draft_of
+    from pipeline.config.edits import edited_params
     from pipeline.orchestration.cluster import Cluster
     from pipeline.orchestration.locks import exclusive_run
     from pipeline.orchestration.study import Request, run_study
@@ -126,7 +128,7 @@ def run(
     source = source and source.expanduser().resolve()
     enter_workspace()
     with exclusive_run(), ExitStack() as connections:
-        draft = draft_of(profile, source, settings or [])
+        draft = edited_params(profile, source, settings or [])
         project, _ = _settle(draft, models or [], study)
         cluster = connections.enter_context(closing(Cluster(ray, jobs or 1))) if ray else None
         draft.save()

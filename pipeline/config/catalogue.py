@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +12,7 @@ from pipeline.config.designs import Design, expand
 from pipeline.config.grids import Factor
 from pipeline.config.parameters import Parameters
 from pipeline.config.params_file import ParamsFile
-from pipeline.config.resolution import Placed, Resolved, layers_of, mistakes_in, resolve
+from pipeline.config.resolution import LocatedLayer, Resolved, layers_of, mistakes_in, resolve
 from pipeline.config.variants import Variant, signature
 from pipeline.core.errors import UserError, unknown
 from pipeline.core.layout import PARAMS, Layout, run_name
@@ -52,7 +51,7 @@ class Model:
         return self._variant is None
 
     @property
-    def layers(self) -> list[Placed]:
+    def layers(self) -> list[LocatedLayer]:
         if self._variant:
             return self._variant.layers
         return layers_of(self._file, self.name, self._file.profile)
@@ -68,6 +67,13 @@ class Model:
     @property
     def parameters(self) -> Parameters:
         return self.resolved.parameters
+
+    @property
+    def is_valid(self) -> bool:
+        try:
+            return bool(self.resolved)
+        except UserError:
+            return False
 
 
 class Run(NamedTuple):
@@ -119,7 +125,7 @@ class Catalogue:
         self._aliases: dict[str, set[str]] = defaultdict(set)
         designs = {name: expand(file, name) for name, s in file.studies.items() if not s.models}
         # In reverse, so that the first of two listed models with the same parameters wins.
-        self._by_signature = {signature(m.parameters): m.name for m in self.sound_models()[::-1]}
+        self._by_signature = {signature(m.parameters): m.name for m in self.valid_models()[::-1]}
         self._add_generated(designs)
         # They are not among `models`, so that nothing comes to train them.
         self.added = self._added_systems()
@@ -135,14 +141,9 @@ class Catalogue:
         for name, study in sorted(self.studies.items()):
             self._add_runs(self.models.keys() & study.models, study.seeds, StageFile.of_study(name))
 
-    def sound_models(self) -> list[Model]:
+    def valid_models(self) -> list[Model]:
         """Those whose parameters have no mistake."""
-        sound = []
-        for model in self.models.values():
-            with suppress(UserError):
-                model.resolved  # noqa: B018
-                sound.append(model)
-        return sound
+        return [model for model in self.models.values() if model.is_valid]
 
     def _add_generated(self, designs: dict[str, Design]) -> None:
         """Variants with the same parameters become one model. It keeps a name under which it

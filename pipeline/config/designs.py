@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from pipeline.config.grids import Factor, Grid, size_of
 from pipeline.config.params_file import ParamsFile
-from pipeline.config.resolution import Placed, mistakes_in
+from pipeline.config.resolution import LocatedLayer, mistakes_in
 from pipeline.config.variants import Baseline, Variant
 from pipeline.core.errors import UserError
 
@@ -20,9 +20,9 @@ class Design(NamedTuple):
 
 def _changes_one_by_one(baseline: Baseline, kind: str) -> Design:
     """In `vary` each entry changes the baseline, and in `steps` the entry before it."""
-    variants, idle, changes = [baseline.unchanged()], [], list[Placed]()
+    variants, idle, changes = [baseline.unchanged()], [], list[LocatedLayer]()
     for entry, change in getattr(baseline.file.studies[baseline.study], kind).items():
-        own = Placed(f"studies.{baseline.study}.{kind}.{entry}", change)
+        own = LocatedLayer(f"studies.{baseline.study}.{kind}.{entry}", change)
         changes = [*changes, own] if kind == "steps" else [own]
         variant = baseline.changed(changes, entry)._replace(
             title=change.title or entry, entry=entry

@@ -23,7 +23,7 @@ from pipeline.data.sources import local_path, source_digest
 from pipeline.data.splits import load_parts
 
 
-class Draft:
+class EditedParams:
     """params.yaml with edits that are not saved yet."""
 
     def __init__(self) -> None:
@@ -106,8 +106,10 @@ class Draft:
             write_atomically(PARAMS, self._text())
 
 
-def draft_of(profile: str | None, source: Path | None, assignments: Sequence[str]) -> Draft:
-    draft = Draft()
+def edited_params(
+    profile: str | None, source: Path | None, assignments: Sequence[str]
+) -> EditedParams:
+    draft = EditedParams()
     if profile:
         draft.set(["profile"], profile)
     for assignment in assignments:

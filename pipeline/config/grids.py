@@ -10,7 +10,7 @@ from pydantic import RootModel
 from pipeline.config.fractions import fewest_models, fraction
 from pipeline.config.layers import Change, nested
 from pipeline.config.parameters import DEFAULTS, plain
-from pipeline.config.resolution import Placed, mistakes_in
+from pipeline.config.resolution import LocatedLayer, mistakes_in
 from pipeline.config.studies import Entries, Study
 from pipeline.config.variants import Baseline, Variant
 from pipeline.core.errors import UserError, unknown
@@ -31,7 +31,7 @@ class Factor(NamedTuple):
 class _Level(NamedTuple):
     name: str
     title: str
-    change: Placed
+    change: LocatedLayer
 
 
 def _levels(study: str, factor: str, stated: Any) -> list[_Level]:
@@ -40,12 +40,12 @@ def _levels(study: str, factor: str, stated: Any) -> list[_Level]:
         raise UserError("should be a list of values, or a mapping of named levels to changes")
     if isinstance(stated, dict):
         named = validate(RootModel[Entries], stated).root
-        return [_Level(n, c.title or n, Placed(f"{path}.{n}", c)) for n, c in named.items()]
+        return [_Level(n, c.title or n, LocatedLayer(f"{path}.{n}", c)) for n, c in named.items()]
     if factor not in _KEYS and not factor.startswith("network.options."):
         raise unknown("setting", factor, _KEYS)
     changes = [validate(Change, nested({factor: value})) for value in stated]
     return [
-        _Level(plain(value), plain(value), Placed(f"studies.{study}.grid", change))
+        _Level(plain(value), plain(value), LocatedLayer(f"studies.{study}.grid", change))
         for value, change in zip(stated, changes, strict=True)
     ]
 

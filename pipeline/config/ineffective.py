@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from pipeline.config.catalogue import Catalogue, Model
 from pipeline.config.parameters import DEFAULTS
 from pipeline.config.parts import parts_of, unread_keys
-from pipeline.config.resolution import Placed
+from pipeline.config.resolution import LocatedLayer
 from pipeline.embeddings import NO_ENCODER
 
 # The full-size recipes that the shipped profiles shrink on purpose.
@@ -35,13 +35,13 @@ class _Search:
         self, catalogue: Catalogue, chosen: Sequence[Model], typed: Collection[str]
     ) -> None:
         self.catalogue, self.typed = catalogue, typed
-        self.sound = catalogue.sound_models()
+        self.sound = catalogue.valid_models()
         self.chosen = chosen or self.sound
 
     def was_typed(self, path: str) -> bool:
         return any(f"{path}.".startswith(f"{typed}.") for typed in self.typed)
 
-    def is_changed(self, placed: Placed, key: str) -> bool:
+    def is_changed(self, placed: LocatedLayer, key: str) -> bool:
         value = placed.layer.values()[key]
         if self.was_typed(f"{placed.path}.{key}"):
             return True
@@ -49,7 +49,7 @@ class _Search:
             return value != _AS_SHIPPED.get(placed.path, {}).get(key, ...)
         return value != _UNCHANGED.get(key, ...)
 
-    def meant_for(self, model: Model, placed: Placed, key: str) -> Sequence[Model]:
+    def meant_for(self, model: Model, placed: LocatedLayer, key: str) -> Sequence[Model]:
         """The models of which one should read a setting. Another may inherit it and not care."""
         if placed.model:
             return [model, self.catalogue.models[placed.model]]

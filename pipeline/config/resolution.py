@@ -27,7 +27,7 @@ _MOST_CONSTANTS = 1_000
 _MOST_MODELLING_WEIGHTS = 10**9
 
 
-class Placed(NamedTuple):
+class LocatedLayer(NamedTuple):
     """A layer, and where it stands in params.yaml."""
 
     path: str
@@ -68,19 +68,19 @@ def _lineage(file: ParamsFile, model: str) -> dict[str, ModelEntry]:
     return dict(reversed(entries.items()))
 
 
-def layers_of(file: ParamsFile, model: str, profile: str) -> list[Placed]:
+def layers_of(file: ParamsFile, model: str, profile: str) -> list[LocatedLayer]:
     """A listed model's layers, of which the later wins.
 
     A model built on one that the profile names starts from the profile's result, or no ablation
     of `best` could change what the profile chose for it.
     """
     overrides, own = file.profiles[profile].overrides, f"profiles.{profile}.overrides"
-    layers, waiting = [Placed("defaults", file.defaults)], [Placed(own, overrides)]
+    layers, waiting = [LocatedLayer("defaults", file.defaults)], [LocatedLayer(own, overrides)]
     for name, entry in _lineage(file, model).items():
         section = "models" if name in file.models else "further.models"
-        layers.append(Placed(f"{section}.{name}", entry, name))
+        layers.append(LocatedLayer(f"{section}.{name}", entry, name))
         if name in overrides.models:
-            layers += [*waiting, Placed(f"{own}.models.{name}", overrides.models[name], name)]
+            layers += [*waiting, LocatedLayer(f"{own}.models.{name}", overrides.models[name], name)]
             waiting = []
     return [*layers, *waiting]
 
@@ -96,7 +96,7 @@ def _changed_heads(heads: Any, change: HeadChange) -> list[str]:
     return [*filter(None, kept), *added]
 
 
-def _merged(layers: Sequence[Placed]) -> dict[str, Any]:
+def _merged(layers: Sequence[LocatedLayer]) -> dict[str, Any]:
     values: dict[str, Any] = {"network.heads": NetworkSettings().heads}
     for placed in layers:
         for key, value in placed.layer.values().items():
@@ -149,7 +149,7 @@ def _check_sizes(parameters: Parameters) -> None:
         raise UserError("the body `finetuned` needs a checkpoint in network.pretrained")
 
 
-def resolve(file: ParamsFile, layers: Sequence[Placed], profile: str) -> Resolved:
+def resolve(file: ParamsFile, layers: Sequence[LocatedLayer], profile: str) -> Resolved:
     values = _merged(layers)
     numbers, encoder = values.pop("numbers"), values.pop("encoder")
     if numbers not in file.numbers:

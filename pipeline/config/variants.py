@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pipeline.config.parameters import Parameters
 from pipeline.config.params_file import ParamsFile
-from pipeline.config.resolution import Placed, Resolved, layers_of, mistakes_in, resolve
+from pipeline.config.resolution import LocatedLayer, Resolved, layers_of, mistakes_in, resolve
 from pipeline.core.schema import LONGEST_NAME
 from pipeline.core.storage import digest
 
@@ -20,7 +20,7 @@ def signature(parameters: Parameters) -> str:
 class Variant(NamedTuple):
     name: str  # the one that it takes if no other model has its parameters
     title: str
-    layers: list[Placed]
+    layers: list[LocatedLayer]
     resolved: Resolved
     signature: str
     entry: str | None = None  # its key under `vary` or `steps`
@@ -35,7 +35,7 @@ class Baseline:
     study: str
     profile: str
 
-    def changed(self, changes: Sequence[Placed], entry: str, title: str = "") -> Variant:
+    def changed(self, changes: Sequence[LocatedLayer], entry: str, title: str = "") -> Variant:
         """The changes come last, and so win over the profile's overrides."""
         with mistakes_in(f"study {self.study!r}, {title or entry!r}"):
             baseline = self.file.studies[self.study].baseline

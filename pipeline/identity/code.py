@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pipeline.config.parameters import Recipe
 from pipeline.config.parts import available, modules_loaded_by_name
+from pipeline.core.imports import Closures
 from pipeline.core.layout import CODE_ROOT
-from pipeline.identity.imports import Closures
 from pipeline.training.settings import PRACTICE_MODULE
 
 Digests = dict[str, str]  # by a file's path in the workspace

@@ -8,8 +8,8 @@ from pathlib import Path
 from pipeline.config.parts import parts_of
 from pipeline.core.layout import CODE_ROOT
 from pipeline.core.modules import module_file, package_of
+from pipeline.core.source import read_source
 from pipeline.identity.code import Code
-from pipeline.identity.source import read_source
 from pipeline.model.settings import NetworkSettings
 
 # No file of ours imports these. Transformers does, for the tokenizers of some encoders.

@@ -13,10 +13,10 @@ from pathlib import Path
 
 from pipeline.config.parts import parts_of
 from pipeline.core.errors import UserError
+from pipeline.core.imports import Closures
 from pipeline.core.layout import CODE_ROOT, PARAMS, Layout, state
 from pipeline.core.storage import digest, file_digest, read_versioned, write_json
 from pipeline.identity.code import Code
-from pipeline.identity.imports import Closures
 from pipeline.identity.kept import STANDS_FOR, kept_folder
 from pipeline.identity.run_config import RunConfig
 from pipeline.orchestration.workspace import FIRST_COMMIT, RELEASED_PATHS, copy_release, git

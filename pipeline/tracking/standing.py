@@ -18,7 +18,7 @@ class Standing:
     def __init__(self, project: Project, studies: Iterable[StudyFiles]) -> None:
         self._models = project.catalogue.models
         self._added = project.catalogue.added
-        self._sound = {model.name for model in project.catalogue.sound_models()}
+        self._sound = {model.name for model in project.catalogue.valid_models()}
         self._study_tags: dict[str, dict[str, str]] = defaultdict(dict)  # by a run's name
         for files in studies:
             study, differences = files.study, files.f1_differences()

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from pipeline.config.edits import draft_of
+from pipeline.config.edits import edited_params
 from pipeline.config.further_sets import read_sets, set_hashes
 from pipeline.core.errors import UserError
 from pipeline.core.layout import CODE_DIGESTS
@@ -25,14 +25,14 @@ def source(in_tmp):
 
 
 def settled(*assignments):
-    draft = draft_of("demo", None, assignments)
+    draft = edited_params("demo", None, assignments)
     draft.pin_sources()
     draft.save()
     return draft.project()
 
 
 def test_a_set_is_pinned_by_its_hash_and_its_path_from_the_workspace(source):
-    unpinned = draft_of("demo", None, [f"{KEY}.source={source}"]).project().active
+    unpinned = edited_params("demo", None, [f"{KEY}.source={source}"]).project().active
     pinned = settled(f"{KEY}.source={source}").active
     assert pinned.evaluate_on["mine"].source == "my set.json"
     assert set_hashes(unpinned) == set_hashes(pinned) == {"mine": file_digest(source)}

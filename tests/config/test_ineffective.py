@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from pipeline.config.edits import draft_of
+from pipeline.config.edits import edited_params
 from pipeline.config.ineffective import ineffective_settings
 from pipeline.config.project import Project
 from tests.support import ROOT, params
@@ -15,7 +15,7 @@ def warnings(in_tmp):
     shutil.copy(ROOT / "params.yaml", in_tmp)
 
     def of(assignment, model, profile="demo", typed=False):
-        draft = draft_of(profile, None, [assignment])
+        draft = edited_params(profile, None, [assignment])
         catalogue = draft.project().catalogue
         chosen = [catalogue.model(model)]
         return ineffective_settings(catalogue, chosen, draft.assigned if typed else [])

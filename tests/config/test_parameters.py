@@ -4,7 +4,7 @@ import shutil
 import pytest
 from ruamel.yaml import YAML
 
-from pipeline.config.edits import draft_of
+from pipeline.config.edits import edited_params
 from pipeline.config.parameters import DEFAULTS, flatten
 from pipeline.config.params_file import load_params
 from pipeline.config.project import Project
@@ -119,7 +119,7 @@ def file(in_tmp):
 def test_later_wins_and_comments_stay(file):
     before = file.read_text().splitlines()
     assignments = ["models.naqanet.training.l2=1e-05", "defaults.training.epochs=3"]
-    draft_of("small", None, assignments).save()
+    edited_params("small", None, assignments).save()
     training = Project.of(load_params()).parameters("cnaqanet").training
     assert (training.l2, training.epochs) == (1e-5, 10)
     after = file.read_text().splitlines()
@@ -128,7 +128,7 @@ def test_later_wins_and_comments_stay(file):
 
 def test_a_source_inside_the_workspace_is_stored_from_its_root(file, tmp_path_factory):
     def stored(path):
-        return draft_of("small", path, []).project().active.data.source
+        return edited_params("small", path, []).project().active.data.source
 
     assert stored(file.parent / "my data" / "dev.json") == "my data/dev.json"
     assert stored(outside := tmp_path_factory.mktemp("outside")) == str(outside)
@@ -177,12 +177,12 @@ def test_a_source_inside_the_workspace_is_stored_from_its_root(file, tmp_path_fa
 )
 def test_a_mistake_is_named(file, assignment, message):
     with pytest.raises(UserError, match=message):
-        draft_of(None, None, [assignment])
+        edited_params(None, None, [assignment])
 
 
 def test_a_source_is_pinned_by_its_content_and_is_no_parameter_of_a_run(file):
     def pinned(path):
-        draft = draft_of("small", path, [])
+        draft = edited_params("small", path, [])
         draft.pin_sources()
         return draft.project()
 

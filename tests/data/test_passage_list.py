@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from pipeline.config.edits import draft_of
+from pipeline.config.edits import edited_params
 from pipeline.core.errors import UserError
 from pipeline.data.settings import DataSettings
 from pipeline.data.splits import load_parts
@@ -57,7 +57,7 @@ def test_an_edit_of_the_list_reaches_the_download_stage_and_no_models_parameters
 
     def pinned(text):
         (source / "mine.txt").write_text(text)
-        draft = draft_of("paper", source, ["profiles.paper.data.passages=mine.txt"])
+        draft = edited_params("paper", source, ["profiles.paper.data.passages=mine.txt"])
         draft.pin_sources()
         draft.save()
         return draft.project()

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from pipeline.identity.imports import Closures
-from pipeline.identity.source import read_source
+from pipeline.core.imports import Closures
+from pipeline.core.source import read_source
 from tests.support import ROOT
 
 CODE = '''

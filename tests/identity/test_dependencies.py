@@ -7,8 +7,8 @@ import pytest
 from ruamel.yaml import YAML
 
 from pipeline.config.project import Project
+from pipeline.core.imports import Closures
 from pipeline.identity.code import Code
-from pipeline.identity.imports import Closures
 from pipeline.orchestration.study_files import study_file_text
 from tests.support import ROOT, params, recipe
 

@@ -11,19 +11,19 @@ _MESSAGE_CALLS = ("UserError", "unknown", "warn", "print")
 _NO_MEANING = ("ctx", "kind", "type_comment", "type_ignores", "simple")
 
 
-class Source(NamedTuple):
+class ParsedModule(NamedTuple):
     digest: str
     imports: frozenset[str]  # names that may be modules
     strings: frozenset[str]  # literals that may name files
 
 
 @cache
-def read_source(content: bytes, package: str) -> Source:
+def read_source(content: bytes, package: str) -> ParsedModule:
     """A file that does not parse counts by its bytes, and fails only where it is imported."""
     try:
         tree = ast.parse(content)
     except (SyntaxError, ValueError):
-        return Source(short_digest(content), frozenset(), frozenset())
+        return ParsedModule(short_digest(content), frozenset(), frozenset())
     imports, strings = set[str](), set[str]()
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
@@ -34,7 +34,7 @@ def read_source(content: bytes, package: str) -> Source:
         elif isinstance(node, ast.Constant) and isinstance(node.value, str):
             strings.add(node.value)
     digest = short_digest(" ".join(_tokens(tree)).encode())
-    return Source(digest, frozenset(imports), frozenset(strings))
+    return ParsedModule(digest, frozenset(imports), frozenset(strings))
 
 
 def short_digest(content: bytes) -> str:

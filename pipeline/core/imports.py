@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
 from pipeline.core.modules import module_file, package_of
-from pipeline.identity.source import Source, read_source, short_digest
+from pipeline.core.source import ParsedModule, read_source, short_digest
 
 _LONGEST_FILE_NAME = 200
 
@@ -47,7 +47,7 @@ class Closures:
                 self._modules[module] = files, [module.rpartition(".")[0], *source.imports]
         return self._modules[module]
 
-    def _data_files(self, module: Path, source: Source) -> Iterator[Path]:
+    def _data_files(self, module: Path, source: ParsedModule) -> Iterator[Path]:
         """The files and folders that the module names in a string, from its own folder down."""
         folder = module.parent
         for text in source.strings:
