@@ -1,27 +1,32 @@
-# Only `code` names source files. Every other stage depends on the digest that `code` writes for it,
-# and learns its item from DVC_STAGE, so that no name from params.yaml passes through a shell.
+# Every stage is defined here, once. The files under studies/ are generated from these definitions.
+#
+# Only `code` and `resolve` read the sources and all of params.yaml. They leave a small file for each
+# later stage, which changes only when that stage has to run. A stage learns its item from DVC_STAGE,
+# so that no name from params.yaml passes through a shell.
+vars:
+  - group: models  # each generated file has its own
 stages:
+  # `persist` keeps these two out of the run cache, which could not see a user's own files.
   code:
     cmd: python -m stages.code
     deps: [pipeline, stages]
-    outs: [data/_code]
+    outs:
+      - data/_code: {persist: true}
 
   resolve:
     cmd: python -m stages.resolve
-    deps: [data/_code/resolve.json, data/_code/heads, data/_code/bodies, params.yaml]
+    deps: [data/_code, stages, params.yaml, kept.json]
     outs:
-      - data/${profile}/resolved
-      # It stands in for the profile's key, since DVC cannot depend on one that may be missing.
-      - data/${profile}/evaluate_on.json
+      - data/${profile}/resolved: {persist: true}
 
   download:
     cmd: python -m stages.download
-    params: ["profiles.${profile}.data", "profiles.${profile}.vectors"]
-    deps: [data/_code/download.json]
+    deps:
+      - data/_code/download.json
+      - data/${profile}/resolved/stages/download.json
     outs:
       - data/${profile}/corpus
       - data/${profile}/corpus.json
-      - data/${profile}/glove.json
       - data/${profile}/receipts/download.json
 
   tokenize:
@@ -52,10 +57,9 @@ stages:
 
   vectors:
     cmd: python -m stages.vectors
-    params: ["profiles.${profile}.vectors", "profiles.${profile}.encoders.bert"]
     deps:
       - data/_code/vectors.json
-      - data/${profile}/glove.json
+      - data/${profile}/resolved/stages/vectors.json
       - data/${profile}/tokens
     outs:
       - data/${profile}/vectors
@@ -65,16 +69,16 @@ stages:
     foreach: ${encoders}
     do:
       cmd: python -m stages.embed
-      params: ["profiles.${profile}.encoders.${item}"]
       deps:
         - data/_code/embed.json
+        - data/${profile}/resolved/stages/embed@${item}.json
         - data/${profile}/corpus
       outs:
         - data/${profile}/caches/${item}
         - data/${profile}/receipts/embed@${item}.json
 
-  # Cheap. Its output changes only with the model's own parameters, inputs, body and heads, which
-  # is how `train` comes to depend on just those.
+  # Cheap. Its output changes only with the model's own parameters, inputs and code, which is how
+  # `train` comes to depend on just those.
   configure:
     foreach: ${models}
     do:
@@ -82,9 +86,6 @@ stages:
       params: ["models.${key}"]
       deps:
         - data/_code/configure.json
-        - data/_code/train.json
-        - data/_code/heads
-        - data/_code/bodies
         - data/${profile}/resolved/${key}.json
         - data/${profile}/corpus
         - data/${profile}/corpus.json
@@ -101,27 +102,24 @@ stages:
       seed: ${seeds}
     cmd: python -m stages.train
     deps:
-      - data/_code/train.json
       - data/${profile}/configs/${item.model}.json
     outs:
       - data/${profile}/models/${key}
-    plots:
-      - data/${profile}/curves/${key}.csv: {x: epoch, y: f1}
+      - data/${profile}/curves/${key}.csv
 
   evaluate:
     matrix:
       model: ${models}
       seed: ${seeds}
     cmd: python -m stages.evaluate
-    params: ["profiles.${profile}.test"]
     deps:
       - data/_code/evaluate.json
+      - data/${profile}/resolved/stages/evaluate@${item.model}.json
       - data/${profile}/models/${key}
-      - data/${profile}/evaluate_on.json
     outs:
       - data/${profile}/records/${key}
       - data/${profile}/predictions/${key}
-      - data/${profile}/receipts/evaluate@${key}.json
+      - data/${profile}/receipts/${group}/evaluate@${key}.json
     metrics:
       - data/${profile}/metrics/${key}.json
 
@@ -129,8 +127,10 @@ stages:
     cmd: python -m stages.report
     deps:
       - data/_code/report.json
-      - data/${profile}/records
+      - data/${profile}/receipts/${group}  # of this file's runs, and so of no study's
       - params.yaml
-    # Git keeps this, not DVC. It stands for all that the stage writes.
     outs:
-      - reports/${profile}/report.html: {cache: false, persist: true}
+      # Git keeps the report. This file stands for it, as the one that no study's report changes.
+      - reports/${profile}/references.bib: {cache: false, persist: true}
+    plots:
+      - data/${profile}/plots/${group}.csv: {persist: true, template: stages/curves.json}

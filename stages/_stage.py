@@ -13,18 +13,20 @@ from functools import cached_property
 
 from pipeline.config.catalogue import Catalogue
 from pipeline.config.params_file import ParamsFile, load_params
-from pipeline.config.resolved_files import ResolvedFile
+from pipeline.config.project import Project
 from pipeline.core.errors import UserError, plain_failures, unknown
 from pipeline.core.layout import PROFILE_VARIABLE, Layout
 from pipeline.core.processes import exit_with_parent
-from pipeline.identity.code import Code
-from pipeline.identity.run_config import RunConfig
-from pipeline.orchestration.steps import Step, Steps
-from pipeline.orchestration.timings import note_step
+from pipeline.identity.resolved_files import read_resolved, resolve_model
+from pipeline.identity.run_config import ResolvedModel, RunConfig
+from pipeline.identity.steps import Step, Steps
+from pipeline.identity.today import Today
+from pipeline.orchestration.pace import note_step, sizes_here
 
 
 @dataclass(frozen=True)
 class Stage:
+    name: str
     given_item: str  # what follows the @ in the stage's name
     by_hand: bool
 
@@ -47,9 +49,22 @@ class Stage:
     def layout(self) -> Layout:
         return Layout(os.environ.get(PROFILE_VARIABLE) or self.params.profile)
 
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return Catalogue(self.params)
+
+    @cached_property
+    def project(self) -> Project:
+        """The parameters, checked as a whole."""
+        return Project.of(load_params(), self.layout.profile)
+
+    @cached_property
+    def today(self) -> Today:
+        return Today(self.params, fetch=True)
+
     @property
     def steps(self) -> Steps:
-        return Steps(self.params)
+        return Steps(self.today)
 
     def one_of(self, kind: str, known: list[str]) -> str:
         if self.item not in known:
@@ -63,21 +78,22 @@ class Stage:
             raise UserError(f"{self.item!r} should be a model and a seed, as in simple_ne-13")
         return model, int(seed)
 
-    def resolved(self, model: str) -> ResolvedFile:
+    def resolved(self, model: str) -> ResolvedModel:
         """By hand the stages before it may not have run, so it is made afresh."""
         if self.by_hand:
-            return ResolvedFile.of(Catalogue(self.params), model)
-        return ResolvedFile.model_validate_json(self.layout.resolved(model).read_bytes())
+            return resolve_model(self.today, self.catalogue.model(model))
+        return ResolvedModel(**read_resolved(self.layout, model))
 
     def config(self, model: str) -> RunConfig:
-        resolved = self.resolved(model).require()
+        found = self.resolved(model)
         if not self.by_hand:
-            return RunConfig.load(self.layout.config(model), resolved.parameters)
+            return RunConfig.load(self.layout.config(model), found.resolved.parameters)
         try:
-            return RunConfig.make(self.layout, model, resolved, Code())
+            return RunConfig.make(self.layout, model, found)
         except FileNotFoundError as error:
-            target = Catalogue(self.params).model(model).stage_file.target(f"configure@{model}")
-            raise UserError(f"{error.filename} is missing; `dvc repro {target}` makes it") from None
+            raise UserError(
+                f"{error.filename} is missing; `cnaqanet run {model}` makes it"
+            ) from None
 
 
 def launch(main: Callable[[Stage], Step | None]) -> None:
@@ -86,9 +102,9 @@ def launch(main: Callable[[Stage], Step | None]) -> None:
     if not by_hand:
         exit_with_parent()
     # From the environment and not from the command, so that no user's text meets a shell.
-    item = "".join(sys.argv[1:2]) if by_hand else os.environ["DVC_STAGE"].partition("@")[2]
+    name, _, item = os.environ.get("DVC_STAGE", "").rpartition(":")[2].partition("@")
     with plain_failures():
-        stage = Stage(item, by_hand)
+        stage = Stage(name, "".join(sys.argv[1:2]) if by_hand else item, by_hand)
         if step := main(stage):
             step.write_receipt()
-            note_step(step, stage.layout)
+            note_step(step, sizes_here(stage.layout))

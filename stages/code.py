@@ -1,6 +1,7 @@
-"""Writes a digest of the code behind each stage, head and body. No other stage names a source."""
+"""Writes a digest of the code behind each stage, and behind the heads and bodies."""
 
-from pipeline.core.errors import warn
+import shutil
+
 from pipeline.core.layout import CODE_DIGESTS
 from pipeline.core.storage import write_json
 from pipeline.identity.code import Code
@@ -8,16 +9,9 @@ from stages._stage import Stage, launch
 
 
 def main(stage: Stage) -> None:
-    files = Code().digest_files()
-    for name, digests in files.items():
+    shutil.rmtree(CODE_DIGESTS, ignore_errors=True)
+    for name, digests in Code().digest_files().items():
         write_json(CODE_DIGESTS / name, digests)
-    needed = {path for digests in files.values() for path in digests}
-    outside = sorted(path for path in needed if not path.startswith(("pipeline/", "stages/")))
-    if outside and not stage.under_run:
-        warn(
-            f"plain `dvc repro` sees an edit of {', '.join(outside)} only if the stage `code` "
-            "lists it in dvc.yaml. `cnaqanet run` always does."
-        )
 
 
 if __name__ == "__main__":

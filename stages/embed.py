@@ -2,7 +2,7 @@
 
 from pipeline.core.storage import seal
 from pipeline.data.questions import Corpus, parts_in
-from pipeline.orchestration.steps import Step
+from pipeline.identity.steps import Step
 from stages._stage import Stage, launch
 
 

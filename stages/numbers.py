@@ -4,7 +4,7 @@ from pipeline.core.storage import seal, write_json
 from pipeline.data.labels import check_names, count_labels, label
 from pipeline.data.questions import Corpus, parts_in
 from pipeline.data.tokens import Tokens
-from pipeline.orchestration.steps import Step
+from pipeline.identity.steps import Step
 from stages._stage import Stage, launch
 
 

@@ -1,27 +1,28 @@
-"""Publishes the run records, and writes the tables, figures and report page from them."""
+"""Publishes a stage file's records, and writes the tables, figures and report page."""
 
-from collections.abc import Callable
-
-from pipeline.config.catalogue import ROOT, Catalogue, Run
-from pipeline.config.params_file import load_params
-from pipeline.config.project import Project
+from pipeline.config.catalogue import FURTHER, ROOT, StageFile
+from pipeline.orchestration.curves import write_curves
 from pipeline.orchestration.reporting import update_report
+from pipeline.orchestration.stage_files import StageFiles
 from pipeline.records import publish
+from pipeline.records.published import PublishedFolders
 from stages._stage import Stage, launch
 
 
-def report(stage: Stage, runs_in: Callable[[Catalogue], list[Run]]) -> None:
-    project = Project.of(load_params(), stage.layout.profile)
-    runs = runs_in(project.catalogue)
+def main(stage: Stage) -> None:
+    project, layout, files = stage.project, stage.layout, StageFiles(stage.project)
+    file = FURTHER if stage.name == FURTHER.report else ROOT
+    file = StageFile.of_study(stage.given_item) if stage.given_item else file
+    if not stage.under_run:
+        files.check(file)
+    runs = files.runs_reported_by(file)
+    PublishedFolders(project).rename()
     for run in runs:
-        publish(run.record, stage.layout.published(run.name))
+        publish(layout.record(run.name), layout.published(run.name))
+    write_curves(layout, file, runs)
     update_report(project, runs)
     if not stage.under_run:
-        print(stage.layout.report_notice)
-
-
-def main(stage: Stage) -> None:
-    report(stage, lambda catalogue: catalogue.runs_in(ROOT))
+        print(layout.report_notice)
 
 
 if __name__ == "__main__":

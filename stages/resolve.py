@@ -1,22 +1,23 @@
-"""Gives each model a file of its parameters, so that an edit reaches only the models it changes."""
+"""Gives each model and stage a file of what it is made from, so that an edit reaches only those."""
 
-from pipeline.config.catalogue import Catalogue
-from pipeline.config.further_sets import set_hashes
 from pipeline.config.ineffective import ineffective_settings
-from pipeline.config.resolved_files import resolved_files
 from pipeline.core.errors import warn
-from pipeline.core.storage import write_atomically, write_json
+from pipeline.core.storage import write_atomically
+from pipeline.identity.model_store import store_model
+from pipeline.identity.resolved_files import resolved_files
+from pipeline.orchestration.watching import update_watch_file
 from stages._stage import Stage, launch
 
 
 def main(stage: Stage) -> None:
-    catalogue = Catalogue(stage.params)
-    for name, text in resolved_files(catalogue).items():
-        write_atomically(stage.layout.data("resolved", name), text)
-    sets = dict(sorted(set_hashes(stage.params.active).items()))
-    write_json(stage.layout.data("evaluate_on.json"), sets)
+    # Such as those from `dvc pull`, before DVC deletes one to run its stage.
+    for folder in stage.layout.data("models").glob("[!.]*"):
+        store_model(folder)
+    for path, text in resolved_files(stage.today, stage.catalogue).items():
+        write_atomically(path, text)
     if not stage.under_run:
-        for warning in ineffective_settings(catalogue):
+        update_watch_file(stage.today, stage.catalogue)
+        for warning in ineffective_settings(stage.catalogue):
             warn(warning)
 
 

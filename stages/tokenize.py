@@ -4,7 +4,7 @@ from pipeline.core.storage import seal
 from pipeline.data.questions import Corpus, parts_in
 from pipeline.data.tokenizers import TOKENIZERS
 from pipeline.data.tokens import Tokens
-from pipeline.orchestration.steps import Step
+from pipeline.identity.steps import Step
 from stages._stage import Stage, launch
 
 

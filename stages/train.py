@@ -1,38 +1,47 @@
-"""Trains one model with one seed, going on from its last checkpoint."""
+"""Trains one model with one seed, unless the same things have made a model before."""
 
 import shutil
 
 import pandas as pd
 import torch
 
-from pipeline.core.storage import read_versioned, write_atomically
+from pipeline.core.storage import write_atomically
 from pipeline.identity.commit import Commit
-from pipeline.identity.kept import kept_model
-from pipeline.inference.saved_model import FORMAT, save_model
-from pipeline.orchestration.timings import note_training
+from pipeline.identity.model_store import TrainedModel, current_model, new_in_store, store_model
+from pipeline.identity.run_config import RunConfig
+from pipeline.inference.saved_model import save_model
+from pipeline.orchestration.pace import note_training
 from pipeline.tracking.live import followed
 from pipeline.training.job import train
 from pipeline.training.progress import Watcher
 from stages._stage import Stage, launch
 
 
+def _train(config: RunConfig, seed: int) -> TrainedModel:
+    """Goes on from the run's last checkpoint, and leaves the finished model in the store."""
+    checkpoints, code = config.checkpoints(seed), config.check_code()
+    commit = Commit.noted(checkpoints) or Commit.now(code)
+    with followed(checkpoints), Watcher(config, seed) as watcher:
+        try:
+            finished = train(config, seed, watcher)
+        finally:  # a stopped run's pace is a guide too
+            note_training(config, watcher.share_done, watcher.seconds, torch.get_num_threads())
+    made_by = commit.model_dump() | {"code": code, "weights": config.hashed_weights()}
+    model = new_in_store(config, seed, lambda at: save_model(at, config, seed, finished, made_by))
+    shutil.rmtree(checkpoints, ignore_errors=True)
+    return model
+
+
 def main(stage: Stage) -> None:
-    model, seed = stage.model_and_seed
-    config, folder = stage.config(model), stage.layout.model(stage.item)
-    if kept := kept_model(config, seed):
-        shutil.copytree(kept, folder, dirs_exist_ok=True)
+    name, seed = stage.model_and_seed
+    config, folder = stage.config(name), stage.layout.model(stage.item)
+    if model := current_model(stage.today, config, seed):
+        print(f"{stage.item}: already trained, as {model.name} in .state/models")
     else:
-        checkpoints = config.checkpoints(seed)
-        commit = Commit.noted(checkpoints) or Commit.now(config.code_files or ())
-        with followed(checkpoints), Watcher(config, seed) as watcher:
-            try:
-                finished = train(config, seed, watcher)
-            finally:  # a stopped run's pace is a guide too
-                threads = torch.get_num_threads()
-                note_training(config, seed, threads, watcher.share_done, watcher.seconds)
-        save_model(folder, config, seed, finished, commit)
-    history = read_versioned(folder / "model.json", FORMAT)["history"]
-    curve = pd.DataFrame(history).to_csv(index=False)
+        model = _train(config, seed)
+    model.copy_to(folder, config)
+    store_model(folder)  # under this name too
+    curve = pd.DataFrame(model.description["history"]).to_csv(index=False)
     write_atomically(stage.layout.data("curves", f"{stage.item}.csv"), curve)
 
 

@@ -3,18 +3,18 @@
 from pipeline.core.layout import home, state
 from pipeline.core.storage import seal
 from pipeline.data import sources
+from pipeline.data.downloads import download
 from pipeline.data.questions import parts_in
 from pipeline.data.tokens import Tokens
 from pipeline.embeddings.glove import read_glove
-from pipeline.orchestration.steps import TOKENIZATIONS, Step
+from pipeline.identity.steps import TOKENIZATIONS, Step
 from stages._stage import Stage, launch
 
 
 def main(stage: Stage) -> Step:
     settings = stage.params.active.vectors
     if settings.kind == "glove":
-        path = sources.checked_path(settings, home())
-        path = path or sources.download(sources.GLOVE, state("downloads"))
+        path = sources.local_path(settings, home()) or download(sources.GLOVE, state("downloads"))
         ways = [stage.layout.data("tokens", way) for way in TOKENIZATIONS]
         folders = [way / part for way in ways for part in parts_in(way)]
         vectors = read_glove(path, (word for f in folders for word in Tokens.load(f).words))

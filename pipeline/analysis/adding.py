@@ -54,7 +54,7 @@ def _check_name(layout: Layout, catalogue: Catalogue, name: str) -> None:
 def _scored_questions(project: ParamsFile, on: str | None) -> Corpus:
     if on is None:
         return fetch_parts(project.active.data)["dev"]
-    path = sources.checked_path(project.active.evaluate_on[on], home())
+    path = sources.local_path(project.active.evaluate_on[on], home())
     if path is None:
         raise UserError(f"{PARAMS}: the set {on!r} has no `source`")
     return read_set(on, path)

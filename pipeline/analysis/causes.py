@@ -14,7 +14,8 @@ def _distinct_runs(result: Result) -> list[Summary]:
     """One of each kind, since most seeds differ in nothing but the seed."""
     runs = (record.summary for record in result.records)
     kinds = {
-        repr((r.deciding, r.all_code(), r.training_hash, r.training_answers_hash)): r for r in runs
+        repr((r.deciding, r.all_code(), r.weights, r.training_hash, r.training_answers_hash)): r
+        for r in runs
     }
     return list(kinds.values())
 
@@ -30,7 +31,8 @@ def what_differs(a: Result, b: Result) -> Differences:
         if before.hardware.get("precision") == after.hardware.get("precision"):
             found = found.beyond_rounding()
         differs |= found.parameters
-        differs |= {name: (old[:8], new[:8]) for name, (old, new) in found.training_data.items()}
+        hashes = found.training_data | found.weights
+        differs |= {name: (old[:8], new[:8]) for name, (old, new) in hashes.items()}
         if found.code:
             differs["code"] = (None, ", ".join(found.code))
     return differs

@@ -1,11 +1,12 @@
 """What a reader should know before they trust some results, in sentences."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from pipeline.analysis import drop_parts
 from pipeline.analysis.results import Result, Slice
 from pipeline.analysis.stats.bootstrap import FEWEST_PASSAGES
 from pipeline.analysis.stats.comparison import Estimator
+from pipeline.identity.provenance import CODE_UNKNOWN
 from pipeline.records import Record
 from pipeline.records.agreement import confounds
 from pipeline.scoring.summary import SLICES
@@ -54,17 +55,24 @@ def data_notices(results: Iterable[Result]) -> list[str]:
     return list(dict.fromkeys(filter(None, map(_about_the_data, telling))))
 
 
-def _stale_notices(results: Iterable[Result]) -> list[str]:
+def _stale_notices(results: Collection[Result]) -> list[str]:
     by_change: dict[str, list[str]] = {}
     for result in results:
         if result.stale_in:
             by_change.setdefault(", ".join(result.stale_in), []).append(result.model)
-    return [
+    notices = [
         f"{models[0]} is stale: since its run, {keys} changed."
         if len(models) == 1
         else f"{some(models)} are stale: since their runs, {keys} changed."
         for keys, models in by_change.items()
     ]
+    trained_here = (result for result in results if not result.added)
+    if unknown := [r.model for r in trained_here if not all(own.summary.code for own in r.records)]:
+        notices.append(
+            f"For {some(unknown)}: {CODE_UNKNOWN}. A record with no digest of its code cannot show "
+            "whether today's code would give the same scores."
+        )
+    return notices
 
 
 def notices(results: Iterable[Result]) -> list[str]:

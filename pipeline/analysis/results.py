@@ -1,7 +1,7 @@
 """A model's published records, over its seeds. Every score here comes from the records' rows."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -13,9 +13,10 @@ from pipeline.config.added import Added
 from pipeline.config.project import Project
 from pipeline.core.errors import UserError
 from pipeline.core.layout import record_on
-from pipeline.identity.provenance import Provenance
+from pipeline.identity.today import Today
 from pipeline.records import Record, Summary
-from pipeline.records.agreement import why_unpaired
+from pipeline.records.agreement import why_not_one_row
+from pipeline.records.published import PublishedFolders
 from pipeline.records.record import QUESTION_COLUMNS
 from pipeline.records.summary import TestScores
 from pipeline.scoring.summary import in_slice
@@ -43,9 +44,9 @@ class Slice:
 class Result:
     model: str
     title: str
-    records: list[Record]  # one a seed, all of the same questions and answers
-    left_out: dict[str, str]  # the runs that are of others, each with the reason
-    stale_in: list[str]  # the parameters that have changed since
+    records: list[Record]  # one a seed, all made alike and of the same questions and answers
+    left_out: dict[str, str]  # the runs that are not, each with the reason
+    stale_in: list[str]  # the parameters, data, weights and code that have changed since
     tests: list[TestScores]
     added: Added | None = None  # for a system that was trained elsewhere
     on: str | None = None  # the set of `evaluate_on` that the records are of, if any
@@ -149,17 +150,17 @@ def _knows_its_answers(record: Record) -> bool:
     return record.summary.answers_hash is not None
 
 
-def _agreeing(records: list[Record]) -> list[Record]:
-    """The largest group that is of the same questions and answers."""
+def _one_row(records: list[Record], is_stale: Callable[[Record], bool]) -> list[Record]:
+    """Of the groups that may be averaged, a current one before any other, and then the largest."""
     groups: list[list[Record]] = []
     for record in records:
         for group in groups:
-            if not why_unpaired(max(group, key=_knows_its_answers), record):
+            if not any(why_not_one_row(member, record) for member in group):
                 group.append(record)
                 break
         else:
             groups.append([record])
-    return max(groups, key=len)
+    return max(groups, key=lambda group: (not any(map(is_stale, group)), len(group)))
 
 
 class PublishedResults:
@@ -172,16 +173,17 @@ class PublishedResults:
         if on is not None:
             project.check_set(on)
         self._project, self.on = project, on
-        self._record = cache(Record.load)
+        self._today, self._published = Today(project), PublishedFolders(project)
+        self._record = cache(self._load)
         self._result = cache(self._combine)
 
     def finished_runs(self, model: str, seeds: Iterable[int] | None = None) -> tuple[str, ...]:
         """The names of those that have a record, though perhaps none on the set."""
         names = self._project.catalogue.run_names(model, seeds)
-        return tuple(name for name in names if _is_record(self._project.layout.published(name)))
+        return tuple(name for name in names if _is_record(self._published.of(name)))
 
     def _folder(self, run: str) -> Path:
-        folder = self._project.layout.published(run)
+        folder = self._published.of(run)
         return record_on(folder, self.on) if self.on else folder
 
     def _scored(self, runs: Iterable[str]) -> list[str]:
@@ -191,26 +193,37 @@ class PublishedResults:
         entered = self._project.leaderboard.get(summary.run_id)
         return TestScores(em=entered.em, f1=entered.f1) if entered else summary.test
 
-    def _stale_in(self, model: str, records: list[Record]) -> list[str]:
-        today = Provenance(parameters=self._project.parameters(model), seed=0)
-        changes = (record.summary.against(today).beyond_rounding() for record in records)
-        return sorted({key for change in changes for key in change.parameters})
+    def _load(self, folder: Path) -> Record:
+        """With the code that it stands for, so that a kept edit sets no two runs apart."""
+        record = Record.load(folder)
+        return replace(record, metrics=record.metrics | self._today.code_of(record.summary))
 
     def _combine(self, model: str, runs: tuple[str, ...]) -> Result:
         catalogue = self._project.catalogue
         is_added = model in catalogue.added
         name = model if is_added else catalogue.model(model).name
+        parameters = None if is_added else catalogue.model(model).parameters
         found = {run: self._record(self._folder(run)) for run in self._scored(runs)}
-        records = _agreeing(list(found.values()))
-        standard = max(records, key=_knows_its_answers)
-        reasons = {run: why_unpaired(standard, record) for run, record in found.items()}
+        stale_in = {
+            own.folder: self._today.stale_in(own.summary, parameters, self.on)
+            for own in found.values()
+        }
+        records = _one_row(list(found.values()), lambda record: bool(stale_in[record.folder]))
+        counted = {record.folder for record in records}
+        reasons = {
+            run: next(
+                filter(None, (why_not_one_row(own, record) for own in records)), "other settings"
+            )
+            for run, record in found.items()
+            if record.folder not in counted
+        }
         tests = (self._test_scores(record.summary) for record in records)
         return Result(
             model=name,
             title=catalogue.title(name),
             records=records,
-            left_out={run: reason for run, reason in reasons.items() if reason},
-            stale_in=[] if is_added else self._stale_in(name, records),
+            left_out=reasons,
+            stale_in=list(dict.fromkeys(what for own in records for what in stale_in[own.folder])),
             tests=[] if self.on else [test for test in tests if test],
             added=_with_most_missing(records) if is_added else None,
             on=self.on,

@@ -38,7 +38,7 @@ class Contrast:
         return self.estimates.get("F1")
 
 
-class Step(NamedTuple):
+class StepGain(NamedTuple):
     before: str
     after: str
     gain: Contrast
@@ -118,9 +118,9 @@ class StudyReport:
         return found
 
     @cached_property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[StepGain]:
         return [
-            Step(before, after, self._contrast(name, [(-1, before), (1, after)]))
+            StepGain(before, after, self._contrast(name, [(-1, before), (1, after)]))
             for (_, before), (name, after) in pairwise(self.study.steps)
         ]
 

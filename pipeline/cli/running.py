@@ -116,12 +116,16 @@ def run(
     ray: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Train on this Ray cluster.")
     ] = None,
+    stages_only: Annotated[
+        bool, typer.Option("--stages-only", help="Write the stage files for `dvc repro`, and stop.")
+    ] = False,
 ) -> None:
     """Write the options to params.yaml, run what is out of date, and report."""
     from pipeline.config.edits import edited_params
     from pipeline.orchestration.cluster import Cluster
     from pipeline.orchestration.locks import exclusive_run
-    from pipeline.orchestration.study import Request, run_study
+    from pipeline.orchestration.stage_files import remove_generated_files
+    from pipeline.orchestration.study import Request, run_study, write_stages
 
     if hours is not None and not 0 < hours < math.inf:
         raise UserError(f"--hours should be a number above 0, and is {hours}")
@@ -130,9 +134,20 @@ def run(
     with exclusive_run(), ExitStack() as connections:
         draft = edited_params(profile, source, settings or [])
         project, _ = _settle(draft, models or [], study)
-        cluster = connections.enter_context(closing(Cluster(ray, jobs or 1))) if ray else None
+        request = Request(models or [], study, jobs, missing, hours)
+        uses_ray = ray and not stages_only
+        cluster = (
+            connections.enter_context(closing(Cluster(str(ray), jobs or 1))) if uses_ray else None
+        )
         draft.save()
-        run_study(project, Request(models or [], study, jobs, missing, hours), cluster)
+        if project.profile != draft.original_profile:  # nobody has asked for their runs on this one
+            remove_generated_files()
+        if not stages_only:
+            run_study(project, request, cluster)
+        elif files := write_stages(project, request):
+            print(f"The stages are written. Run them with: dvc repro {' '.join(files)}")
+        else:
+            print("Each run has a current record, so no stage is needed.")
 
 
 COMMANDS = (init, upgrade, plan, run)

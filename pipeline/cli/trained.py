@@ -11,21 +11,18 @@ if TYPE_CHECKING:
 
 def open_trained(model: str, profile: str | None) -> "Predictor":
     """With its first seed. Warns if it is no longer what the workspace would train."""
-    from pipeline.config.parts import as_read
-    from pipeline.identity.code import Code, edited_files
+    from pipeline.identity.model_store import last_model
+    from pipeline.identity.today import Today
 
     project = open_project(profile)
-    folder = project.layout.model(project.catalogue.runs(model)[0].name)
-    if not (folder / "model.json").exists():
+    run, today = project.catalogue.runs(model)[0], Today(project)
+    trained = last_model(today, run)
+    if trained is None:
         raise UserError(
             f"{model} is not trained on {project.profile}; `cnaqanet run {model}` does that"
         )
+    if changed := today.stale_in(trained.provenance, run.model.parameters):
+        warn(f"{model} is stale: since it was trained, {', '.join(changed)} changed")
     from pipeline.inference.predictor import Predictor  # imports torch, so after the checks
 
-    trained = Predictor(folder)
-    if as_read(trained.parameters).deciding() != project.parameters(model).deciding():
-        warn(f"{model}'s parameters have changed since it was trained")
-    code_then = trained.model.config.code_files or {}
-    if edited := edited_files(code_then, Code().of_training(trained.parameters)):
-        warn(f"{model}'s code has changed since it was trained ({', '.join(edited)})")
-    return trained
+    return Predictor(trained.folder)

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 from pipeline.config.added import AddedSystem, added_systems
@@ -19,23 +18,23 @@ from pipeline.core.layout import PARAMS, Layout, run_name
 
 
 class StageFile(NamedTuple):
-    """A dvc.yaml. Each kind keeps its records in a folder of its own, because a report stage
-    depends on a whole folder and DVC would run whatever writes there."""
+    """A dvc.yaml. All but the root's are generated."""
 
     path: str
-    records: str
+    group: str  # names its receipts and its plot
+    report: str  # its stage that publishes and reports
 
     @classmethod
     def of_study(cls, study: str) -> "StageFile":
-        return cls(f"studies/{study}/dvc.yaml", "study-records")
+        return cls(f"studies/{study}/dvc.yaml", f"study-{study}", f"report_study@{study}")
 
     def target(self, stage: str) -> str:
         """The stage's name on DVC's command line."""
         return stage if self == ROOT else f"{self.path}:{stage}"
 
 
-ROOT = StageFile("dvc.yaml", "records")
-FURTHER = StageFile("studies/dvc.yaml", "further-records")
+ROOT = StageFile("dvc.yaml", "models", "report")
+FURTHER = StageFile("studies/dvc.yaml", "further", "report_further")
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +79,6 @@ class Run(NamedTuple):
     model: Model
     seed: int
     stage_file: StageFile  # the one with its `train` and `evaluate` stages
-    record: Path  # where `evaluate` writes its record
 
     @property
     def name(self) -> str:
@@ -175,10 +173,11 @@ class Catalogue:
                     systems[name] = system
                 elif not self.is_trained_here(name):
                     systems.setdefault(name, system._replace(runs=[]))
-        for name in systems.keys() & self.models:
+        if clashing := sorted(systems.keys() & self.models):
+            records = (self._file.layout.published(systems[name].runs[0]) for name in clashing)
             raise UserError(
-                f"{PARAMS}: the model {name!r} has the name of a system that was added. Rename "
-                f"the model, or remove {self._file.layout.published(systems[name].runs[0])}."
+                f"{PARAMS}: the model {', '.join(map(repr, clashing))} has the name of a system "
+                f"that was added. Rename the model, or remove {', '.join(map(str, records))}."
             )
         return systems
 
@@ -223,8 +222,6 @@ class Catalogue:
         """A name that no model has is kept, and refused by `Project`."""
         study = self._file.studies[name]
         models = [self._own_name(model) for model in study.models]
-        square = [study.baseline, *study.factors.values(), study.both] if study.both else []
-        corners = [(0, 0), (1, 0), (0, 1), (1, 1)]
         return StudyModels(
             name=name,
             title=study.title or name,
@@ -235,14 +232,13 @@ class Catalogue:
             own_seeds=study.own_seeds(self._file.profile),
             test_column=study.test_column,
             factors=[Factor(factor, ["without", "with"]) for factor in study.factors],
-            cells=dict(zip(corners, map(self._own_name, square), strict=False)),
+            cells={cell: self._own_name(model) for cell, model in study.cells.items()},
         )
 
     def _add_runs(self, models: Iterable[str], seeds: list[int], stage_file: StageFile) -> None:
         for name in models:
             for seed in seeds:
-                record = self._file.layout.data(stage_file.records, run_name(name, seed))
-                self._runs[name].setdefault(seed, Run(self.models[name], seed, stage_file, record))
+                self._runs[name].setdefault(seed, Run(self.models[name], seed, stage_file))
 
     def _own_name(self, name: str) -> str:
         if name in self.models or name in self.added:
@@ -284,7 +280,5 @@ class Catalogue:
         models = [m for m in dict.fromkeys([study.baseline, *study.models]) if m not in self.added]
         return [run for seed in study.seeds for model in models for run in self.runs(model, [seed])]
 
-    def runs_in(self, stage_file: StageFile) -> list[Run]:
-        """The runs that this file has stages for. A removed model leaves its folders, not these."""
-        every = (run for model in self.models for run in self.runs(model))
-        return [run for run in every if run.stage_file == stage_file]
+    def every_run(self) -> list[Run]:
+        return [run for model in self.models for run in self.runs(model)]

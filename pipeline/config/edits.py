@@ -29,6 +29,7 @@ class EditedParams:
     def __init__(self) -> None:
         self.assigned: list[str] = []  # the dotted paths that `assign` has set
         self._original = load_params()
+        self.original_profile = self._original.get("profile")
         self._yaml = YAML()
         self._yaml.width, self._yaml.preserve_quotes = 200, True
         self._yaml.representer.add_representer(
@@ -75,13 +76,12 @@ class EditedParams:
         return self._project
 
     def pin_sources(self) -> None:
-        """Records each local file's hash, which is how DVC comes to see that it changed."""
+        """Checks each new local file, and records its hash for a clone that lacks the file."""
         project = self.project()
         profile = project.active
         place = ("profiles", project.profile)
         data = profile.data
-        if listed := PassageList.of(data, check_hash=False):
-            data = data.model_copy(update={"passages_hash": listed.hash})
+        if listed := PassageList.of(data):
             self.set((*place, "data", "passages_hash"), listed.hash)
         self._pin((*place, "data"), data, partial(load_parts, data))
         self._pin((*place, "vectors"), profile.vectors, None)

@@ -7,17 +7,7 @@ from pipeline.core.errors import UserError
 from pipeline.core.layout import home
 from pipeline.data.questions import Corpus
 from pipeline.data.reader import read_drop
-from pipeline.data.sources import checked_path, local_path, source_digest
-
-
-def set_hashes(profile: Profile) -> dict[str, str | None]:
-    """The hash of each set's file, which is all that its scores depend on. A set whose `source`
-    is null is no set. One that has no `sha256` yet gets the hash that `run` will give it."""
-    return {
-        name: settings.sha256 or (source_digest(path) if path.exists() else None)
-        for name, settings in profile.evaluate_on.items()
-        if (path := local_path(settings, home()))
-    }
+from pipeline.data.sources import local_path
 
 
 def read_set(name: str, path: Path) -> Corpus:
@@ -34,5 +24,5 @@ def read_sets(profile: Profile) -> dict[str, Corpus]:
     return {
         name: read_set(name, path)
         for name, settings in profile.evaluate_on.items()
-        if (path := checked_path(settings, home()))
+        if (path := local_path(settings, home()))
     }

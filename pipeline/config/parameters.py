@@ -12,6 +12,17 @@ from pipeline.training.settings import TrainingSettings
 
 Differences = dict[str, tuple[Any, Any]]  # by dotted key: the value before, and the value after
 
+# Stored run ids are made from all of these. Never add to them: a later setting counts only where it
+# is not at its default, so that adding one leaves every run its id.
+_FIRST_SETTINGS = frozenset([
+    "train_passage", "train_question", "dev_passage", "dev_question", "encoder", "body", "heads",
+    "hidden", "dropout", "max_count", "attention_heads", "modelling_blocks", "character_width",
+    "character_filters", "character_min_count", "layer_dropout", "constants", "operands",
+    "pretrained", "hints", "epochs", "patience", "batch_size", "learning_rate", "betas", "epsilon",
+    "l2", "clip_norm", "average_decay", "precision", "checkpoint_seconds",
+    "pretrained_learning_rate", "warmup_steps", "decay", "share", "practice",
+])  # fmt: skip
+
 
 class Recipe(Settings):
     """The settings that pass from the defaults through base and model to the profile."""
@@ -30,11 +41,6 @@ class Parameters(Recipe):
     encoder: str | None
 
     @property
-    def choosing_part(self) -> str:
-        """The part of the data that is answered after each epoch, and so picks the epoch."""
-        return "aside" if self.data.get("choose_on") == "aside" else "dev"
-
-    @property
     def practice_an_epoch(self) -> int:
         """How many practice questions each epoch has at most, beside the real ones."""
         return int(self.training.share * self.training.practice) // self.training.epochs
@@ -43,6 +49,12 @@ class Parameters(Recipe):
         """Every value that can change a result, by its dotted key."""
         values = flatten(self.model_dump(mode="json"))
         return {key: values[key] for key in values if key not in keys_that_change(Changes.NOTHING)}
+
+    def unused_new_settings(self) -> set[str]:
+        """The settings that were added after `_FIRST_SETTINGS`, and are at their defaults."""
+        values = flatten(self.model_dump(mode="json"))
+        new = (key for key in DEFAULTS if key.rpartition(".")[2] not in _FIRST_SETTINGS)
+        return {key for key in new if values.get(key) == DEFAULTS[key]}
 
     def value(self, key: str) -> Any:
         """The value under a dotted key."""

@@ -41,18 +41,19 @@ class Project(ParamsFile):
             check_complements(self.slices)
         for role in self.encoders:
             self.checkpoint(role)
-        twice = {*self.models} & {*self.further.models} | {*self.encoders} & {
-            *self.further.encoders
-        }
-        for name in twice:
-            raise UserError(f"{PARAMS}: {name!r} is listed under `further` and outside it")
+        twice = (
+            self.models.keys() & self.further.models | self.further.encoders.keys() & self.encoders
+        )
+        if twice:
+            names = ", ".join(map(repr, sorted(twice)))
+            raise UserError(f"{PARAMS}: {names} is listed under `further` and outside it")
         for profile in self.profiles.values():
-            for name in profile.overrides.models.keys() - self.listed_models:
-                raise unknown("model", name, self.listed_models)
+            if strangers := profile.overrides.models.keys() - self.listed_models:
+                raise unknown("model", min(strangers), self.listed_models)
         for name, study in self.studies.items():
             with mistakes_in(f"study {name!r}, seeds_on"):
-                for stated in study.seeds_on.keys() - self.profiles:
-                    raise unknown("profile", stated, self.profiles)
+                if strangers := study.seeds_on.keys() - self.profiles:
+                    raise unknown("profile", min(strangers), self.profiles)
 
     def check(self, model: str) -> None:
         """Raises unless a listed model could run on every profile."""
@@ -80,10 +81,9 @@ class Project(ParamsFile):
         runs = []
         if study:
             chosen = self.catalogue.study(study)
-            for complaint in chosen.idle:
-                raise UserError(
-                    f"{PARAMS}, study {study!r} on profile {self.profile!r}: {complaint}"
-                )
+            if chosen.idle:
+                place = f"{PARAMS}, study {study!r} on profile {self.profile!r}"
+                raise UserError(f"{place}: {'; '.join(chosen.idle)}")
             runs += self.catalogue.runs_of_study(chosen)
         for model in map(self.catalogue.model, models if models or study else self.models):
             self.check(model.name)

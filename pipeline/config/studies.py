@@ -55,6 +55,14 @@ class Study(Settings):
                 raise ValueError(f"{name!r} is not among the study's models")
         return self
 
+    @property
+    def cells(self) -> dict[tuple[int, ...], str]:
+        """`factors` and `both`, read as a grid: the model at each pair of levels."""
+        if not self.both:
+            return {}
+        first, second = self.factors.values()
+        return {(0, 0): self.baseline, (1, 0): first, (0, 1): second, (1, 1): self.both}
+
     def own_seeds(self, profile: str) -> list[int] | None:
         """None where it takes the seeds of every model."""
         return self.seeds_on.get(profile, self.seeds)

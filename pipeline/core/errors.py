@@ -22,18 +22,22 @@ def warn(message: str) -> None:
     print(f"warning: {message}", file=sys.stderr, flush=True)
 
 
+def describe(error: UserError | OSError) -> str:
+    """A fault that is no bug, in one line."""
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return "the disk is full. Free some space; the same command then goes on."
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)
+
+
 @contextmanager
 def plain_failures() -> Iterator[None]:
     """Ends the process with a message for anything that is not a bug."""
     try:
         yield
-    except UserError as error:
-        sys.exit(f"error: {error}")
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            sys.exit("error: the disk is full. Free some space; the same command then goes on.")
-        cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-        sys.exit(f"error: {cause}")
+    except (UserError, OSError) as error:
+        sys.exit(f"error: {describe(error)}")
     except KeyboardInterrupt:
         print("Interrupted. The same command goes on from the last checkpoint.", file=sys.stderr)
         sys.exit(130)

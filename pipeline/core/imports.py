@@ -64,5 +64,16 @@ class Closures:
                 yield from (file for file in named.rglob("[!.]*") if _is_data(file))
 
 
+def digest_of_file(root: Path, path: str) -> str | None:
+    """As a closure has it. None if there is no such file."""
+    if not (root / path).is_file():
+        return None
+    content = (root / path).read_bytes()
+    is_module = path.endswith(".py")
+    return (
+        read_source(content, package_of(Path(path))).digest if is_module else short_digest(content)
+    )
+
+
 def _is_data(path: Path) -> bool:
     return path.is_file() and path.suffix not in (".py", ".pyc")

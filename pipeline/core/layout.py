@@ -27,10 +27,6 @@ def state(*parts: str) -> Path:
     return home().joinpath(".state", *parts)
 
 
-def checkpoint_folder(run: str, run_id: str) -> Path:
-    return state("checkpoints", f"{run}-{run_id}")
-
-
 @dataclass(frozen=True)
 class Layout:
     """Paths from the workspace's root, as in dvc.yaml."""
@@ -40,14 +36,18 @@ class Layout:
     def data(self, *parts: str) -> Path:
         return Path("data", self.profile, *parts)
 
-    def resolved(self, model: str) -> Path:
-        return self.data("resolved", f"{model}.json")
+    def resolved(self, name: str) -> Path:
+        return self.data("resolved", f"{name}.json")
 
     def config(self, model: str) -> Path:
         return self.data("configs", f"{model}.json")
 
     def model(self, run: str) -> Path:
         return self.data("models", run)
+
+    def record(self, run: str) -> Path:
+        """Where `evaluate` writes it. `published` has the copy that reports are made from."""
+        return self.data("records", run)
 
     def receipt(self, stage: str) -> Path:
         return self.data("receipts", f"{stage}.json")

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import uuid
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,8 @@ MANIFEST = "manifest.json"
 def write_atomically(path: Path, content: bytes | str) -> None:
     """A reader, even after a crash, finds the old content or the new and never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
+    # A name of its own, as writers may race. `tempfile` would make it unreadable to others.
+    partial = path.with_name(f".{uuid.uuid4().hex[:12]}{path.suffix}.partial")
     try:
         with partial.open("wb") as file:
             file.write(content.encode() if isinstance(content, str) else content)

@@ -1,5 +1,6 @@
 """Fetches a large file over a poor connection, and checks it."""
 
+import sys
 import time
 from http import HTTPStatus
 from pathlib import Path
@@ -13,6 +14,7 @@ from pipeline.core.storage import file_digest
 
 _CHUNK_BYTES = 2**16
 _TIMEOUT_SECONDS = 60
+_SECONDS_BETWEEN_LINES = 10  # in a log, each redrawing of the bar is a line
 
 
 class Remote(NamedTuple):
@@ -89,12 +91,13 @@ def _fetch_rest(url: str, partial: Path) -> None:
             done = 0
         length = reply.headers.get("Content-Length")
         total = done + int(length) if length else None
+        pause = 0.1 if sys.stderr.isatty() else _SECONDS_BETWEEN_LINES
         with (
             partial.open("ab" if done else "wb") as file,
-            tqdm(total=total, initial=done, unit="B", unit_scale=True) as progress,
+            tqdm(total=total, initial=done, unit="B", unit_scale=True, mininterval=pause) as bar,
         ):
             for chunk in reply.iter_content(_CHUNK_BYTES):
-                progress.update(file.write(chunk))
+                bar.update(file.write(chunk))
 
 
 def _cause(error: Exception, url: str) -> str:

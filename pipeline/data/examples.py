@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import MAX_PREC, Decimal, localcontext
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pipeline.data.questions import Corpus, Question, read_columns
+from pipeline.data.questions import NO_ANSWER, Corpus, Question, read_columns
 from pipeline.data.tokens import Tokens
 
 # Bounds the memory of a degenerate passage, such as one number a thousand times over.
@@ -49,6 +49,12 @@ class Example:
     numbers: list[Number]
     derivations: Derivations
     parts: AnswerParts
+
+    def without_gold(self) -> "Example":
+        """The question as a head may see it when it answers."""
+        question = self.question._replace(answers=(NO_ANSWER,))
+        nothing = Derivations([], [], [], None)
+        return replace(self, question=question, derivations=nothing, parts=AnswerParts())
 
 
 @dataclass(frozen=True)

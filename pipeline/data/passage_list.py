@@ -16,7 +16,7 @@ class PassageList(NamedTuple):
     ids: set[str]
 
     @classmethod
-    def of(cls, settings: DataSettings, check_hash: bool = True) -> "PassageList | None":
+    def of(cls, settings: DataSettings) -> "PassageList | None":
         """None if the profile has no list. A relative path starts at the workspace."""
         if not settings.passages:
             return None
@@ -24,11 +24,6 @@ class PassageList(NamedTuple):
         listed = cls(path, read_ids(path, PASSAGE_COLUMNS) - {""})
         if not listed.ids:
             raise UserError(f"{path} lists no passage")
-        if check_hash and settings.passages_hash not in (None, listed.hash):
-            raise UserError(
-                f"{path} does not have the passages_hash that params.yaml gives it. "
-                "`cnaqanet run` records the new one; or set it to null."
-            )
         return listed
 
     @property
@@ -52,3 +47,12 @@ class PassageList(NamedTuple):
         if scored := self.ids - {question.passage_id for question in kept}:
             warn(f"{self.path} lists scored passages ({len(scored):,}), which are not trained on")
         return Corpus(kept)
+
+
+def passages_hash(settings: DataSettings) -> str | None:
+    """The hash of the profile's list. Where its file is missing, that in params.yaml serves."""
+    try:
+        listed = PassageList.of(settings)
+    except FileNotFoundError:
+        return settings.passages_hash
+    return listed.hash if listed else None

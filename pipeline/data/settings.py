@@ -9,7 +9,7 @@ from pipeline.core.schema import Settings
 
 
 class Source(Settings):
-    """A local path in place of a download. DVC sees a change in it through `sha256`."""
+    """A local path in place of a download. `sha256` stands for it where it is missing."""
 
     source: str | None = None
     sha256: str | None = None
@@ -24,7 +24,7 @@ class DataSettings(Source):
     split: Literal["official", "by_passage"]
     generator: GeneratorSettings | None = None
     passages: str | None = None  # a file with the ids of the only passages to train on
-    passages_hash: str | None = None  # of those ids; DVC sees a change in the file through it
+    passages_hash: str | None = None  # of those ids, when `run` last read them
     aside: bool = False  # score passages set aside from training, in place of the held-out ones
     choose_on: Literal["scored", "aside"] = "scored"  # the questions that pick the epoch
 

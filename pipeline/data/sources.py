@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from pipeline.core.errors import UserError
-from pipeline.core.storage import digest, file_digest
+from pipeline.core.layout import home, state
+from pipeline.core.memo import remembered_digest
+from pipeline.core.storage import digest
 from pipeline.data import files
-from pipeline.data.downloads import Remote, download
-from pipeline.data.settings import Source
+from pipeline.data.downloads import Remote
+from pipeline.data.settings import DataSettings, Source
 
 _DROP_SHA256 = "39d2278a29fd729de301b111a45f434c24834f40df8f4ff116d864589e3249d6"
 DROP = Remote(
@@ -31,16 +32,14 @@ GLOVE = Remote(
     },
 )
 
-__all__ = ["DROP", "GLOVE", "checked_path", "download", "local_path", "source_digest"]
-
 
 def source_digest(path: Path) -> str:
     """The hash of a file, or of those files in a folder that could hold questions or vectors."""
     if not path.is_dir():
-        return file_digest(path)
+        return remembered_digest(path)
     suffixes = (*files.SUFFIXES, ".txt")
     data = sorted(p for p in path.rglob("*") if p.is_file() and files.suffix_of(p) in suffixes)
-    return digest([(p.relative_to(path).as_posix(), file_digest(p)) for p in data])
+    return digest([(p.relative_to(path).as_posix(), remembered_digest(p)) for p in data])
 
 
 def local_path(settings: Source, workspace: Path) -> Path | None:
@@ -48,12 +47,16 @@ def local_path(settings: Source, workspace: Path) -> Path | None:
     return workspace / Path(settings.source).expanduser() if settings.source else None
 
 
-def checked_path(settings: Source, workspace: Path) -> Path | None:
-    """As `local_path`, but refuses a stand-in that has changed since its hash was recorded."""
-    path = local_path(settings, workspace)
-    if path and settings.sha256 and source_digest(path) != settings.sha256:
-        raise UserError(
-            f"{path} does not have the sha256 that params.yaml gives it. "
-            "`cnaqanet run` records the new one; or set it to null."
-        )
-    return path
+def source_hash(settings: Source) -> str | None:
+    """The stand-in's hash. Where the file is missing, as in a clone, that in params.yaml serves."""
+    path = local_path(settings, home())
+    if path is None:
+        return None
+    return source_digest(path) if path.exists() else settings.sha256
+
+
+def questions_path(settings: DataSettings) -> Path | None:
+    """Where a profile's questions are, or will be downloaded to. None if they are generated."""
+    if settings.generator and not settings.source:
+        return None
+    return local_path(settings, home()) or state("downloads", DROP.name)

@@ -7,6 +7,7 @@ from pathlib import Path
 from pipeline.core.errors import UserError
 from pipeline.core.layout import home, state
 from pipeline.data import files, sources
+from pipeline.data.downloads import download
 from pipeline.data.generator import generate
 from pipeline.data.passage_list import PassageList
 from pipeline.data.questions import ASIDE, PARTS, Corpus
@@ -43,9 +44,9 @@ def split_by_passage(
 
 def fetch_parts(settings: DataSettings) -> dict[str, Corpus]:
     """A profile's parts, from its source, its generator or else the official download."""
-    path = sources.checked_path(settings, home())
+    path = sources.local_path(settings, home())
     if path is None and settings.generator is None:
-        path = sources.download(sources.DROP, state("downloads"))
+        path = download(sources.DROP, state("downloads"))
     return load_parts(settings, path)
 
 

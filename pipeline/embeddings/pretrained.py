@@ -10,6 +10,7 @@ import torch
 from tokenizers import Tokenizer
 
 from pipeline.core.errors import UserError
+from pipeline.embeddings.weights import local_folder, name_and_revision, snapshot, weights_of
 
 
 def load_pretrained(checkpoint: str) -> tuple[Tokenizer, Any]:
@@ -18,16 +19,23 @@ def load_pretrained(checkpoint: str) -> tuple[Tokenizer, Any]:
 
     transformers.logging.set_verbosity_error()  # it would list each task head that we leave out
     transformers.logging.disable_progress_bar()
+    folder, (name, revision) = local_folder(checkpoint), name_and_revision(checkpoint)
+    revision = revision if folder else weights_of(checkpoint).revision or revision
     try:
         model, report = transformers.AutoModel.from_pretrained(
-            checkpoint, dtype=torch.float32, output_loading_info=True, ignore_mismatched_sizes=True
+            folder or name,
+            revision=revision,
+            dtype=torch.float32,
+            output_loading_info=True,
+            ignore_mismatched_sizes=True,
         )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder or name, revision=revision)
     except Exception as error:  # each file's parser has its own, and `tokenizers` a bare one
         cause = f"{type(error).__name__}: {str(error).strip()}".splitlines()[0]
         raise UserError(f"could not load the encoder {checkpoint!r} ({cause})") from None
     if model.config.is_encoder_decoder or not hasattr(model.config, "max_position_embeddings"):
         raise UserError(f"{checkpoint!r} is a {model.config.model_type} model, not a text encoder")
+    model.name_or_path = str(folder or snapshot(checkpoint))  # where an export finds its files
     _check_weights(checkpoint, report)
     _check_tokenizer(checkpoint, tokenizer, model)
     tokenizer.backend_tokenizer.no_truncation()

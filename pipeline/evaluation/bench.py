@@ -37,12 +37,12 @@ class Speed(NamedTuple):
     mean_passage_tokens: float
 
 
-def sample_passages(corpus: Corpus) -> Corpus:
+def sample_passages(corpus: Corpus, count: int = _SAMPLED_PASSAGES) -> Corpus:
     """Passages spread evenly over the range of lengths, with all their questions."""
     passages = sorted(
         {question.passage for question in corpus.questions}, key=lambda p: (len(p), p)
     )
-    stride = max(1, len(passages) // _SAMPLED_PASSAGES)
+    stride = max(1, len(passages) // count)
     kept = set(passages[stride // 2 :: stride])
     return Corpus([question for question in corpus.questions if question.passage in kept])
 

@@ -15,8 +15,7 @@ from pipeline.data.questions import Corpus
 from pipeline.data.reader import read_drop
 from pipeline.data.settings import NumberSettings
 from pipeline.identity.code import Code
-from pipeline.identity.commit import Commit
-from pipeline.identity.kept import STANDS_FOR
+from pipeline.identity.provenance import Provenance
 from pipeline.inference.predictor import Predictor, leaderboard, working
 from pipeline.inference.saved_model import SavedModel, load_model
 from pipeline.model.network import Prediction
@@ -75,20 +74,21 @@ def _answer_further(predictor: Predictor, corpus: Corpus) -> _Answered:
 def _made_by(model: SavedModel, scored: Corpus) -> dict[str, Any]:
     """How the run's training went, and its provenance."""
     config = model.config
-    training = {k: value for k, value in model.training.items() if k not in ("history", STANDS_FOR)}
+    training = {k: value for k, value in model.training.items() if k != "history"}
     known = {
-        # A model of the first release has only the first of these, and not in its configuration.
+        # An older model has it beside its configuration.
         "training_hash": config.data.training_hash or training["training_hash"],
         "questions_hash": scored.identity(),
         "answers_hash": scored.answers_identity(),
         "preparation_code": Code().of_preparation(),
-        **Commit.model_validate(training).model_dump(),
+        **{key: training[key] for key in ("code", "weights", "commit", "dirty") if key in training},
     }
+    provenance = Provenance(**dict(config.provenance(training["seed"])) | known)
     return {
         "profile": config.profile,
         "model": config.model,
         **training,
-        **config.provenance(training["seed"]).model_copy(update=known).model_dump(),
+        **provenance.model_dump(),
     }
 
 

@@ -40,7 +40,7 @@ Stretch = tuple[int, int]  # characters
 _Value = TypeVar("_Value")
 
 
-class Comparison(NamedTuple):
+class OptionComparison(NamedTuple):
     """Each sign is 1 if its rule favours the first option, -1 if the second, and 0 if neither."""
 
     or_token: int = 0
@@ -49,23 +49,23 @@ class Comparison(NamedTuple):
     by_mention: int = 0  # as if the passage told events in their order
 
 
-def compare_options(example: Example) -> Comparison:
+def compare_options(example: Example) -> OptionComparison:
     """All signs are 0 unless the question has an "or", and the passage words of both options."""
     question = example.question.text[: example.question_offsets[-1, 1]]
     passage = example.question.passage[: example.passage_offsets[-1, 1]]
     ors = list(_OR.finditer(question))
     if not ors:
-        return Comparison()
+        return OptionComparison()
     first, second = _options(question[: ors[-1].start()], question[ors[-1].end() :])
     one, other = _find(passage, first, second), _find(passage, second, first)
     if not one or not other:
-        return Comparison()
+        return OptionComparison()
     amounts = [_nearest(place, passage, _amounts(example, place)) for place in (one, other)]
     every_date = _dates(passage)
     dates = [_nearest(place, passage, every_date) for place in (one, other)]
     or_token = np.searchsorted(example.question_offsets[:, 1], ors[-1].start(), side="right")
     size, time = _direction(_ASKS_FOR_AMOUNT, question), _direction(_ASKS_FOR_TIME, question)
-    return Comparison(
+    return OptionComparison(
         int(or_token), size * _sign(*amounts), time * _sign(*dates), time * _sign(one, other)
     )
 

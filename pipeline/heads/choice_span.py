@@ -10,19 +10,21 @@ import torch
 from torch import Tensor
 
 from pipeline.data.examples import Example
-from pipeline.heads._choices import Comparison, compare_options
+from pipeline.heads._choices import OptionComparison, compare_options
 from pipeline.heads._span import Edges, span_log_likelihood
 from pipeline.heads.question_span import QuestionSpan
 from pipeline.model.interface import Decoded, Labels, Reading
 from pipeline.model.layers import Scorer, masked_log_softmax
 from pipeline.model.settings import NetworkSettings
 
-_SIGNS = len(Comparison._fields) - 1
+_SIGNS = len(OptionComparison._fields) - 1
 
 
 class ChoiceSpan(QuestionSpan):
     reads = ()
-    label_width = 2 + len(Comparison._fields)  # in training, only a label can carry a comparison
+    label_width = 2 + len(
+        OptionComparison._fields
+    )  # in training, only a label can carry a comparison
 
     def __init__(self, settings: NetworkSettings) -> None:
         super().__init__(settings)
@@ -31,11 +33,11 @@ class ChoiceSpan(QuestionSpan):
     @classmethod
     def labels(cls, example: Example, settings: NetworkSettings) -> list[list[int]]:
         spans = super().labels(example, settings)
-        comparison = compare_options(example) if spans else Comparison()
+        comparison = compare_options(example) if spans else OptionComparison()
         return [[*span, *comparison] for span in spans]
 
     def _leaning_edges(self, reading: Reading, comparisons: Tensor) -> Edges:
-        """`comparisons` is [B, the fields of a `Comparison`]."""
+        """`comparisons` is [B, the fields of a `OptionComparison`]."""
         or_token, signs = comparisons.split([1, _SIGNS], dim=1)
         trust = self.trust(reading.question_vector, reading.passage_vector)
         tokens = torch.arange(reading.question_mask.shape[1], device=trust.device)

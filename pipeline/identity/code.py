@@ -18,7 +18,9 @@ _OUTSIDE_RESULTS = (
     "pipeline.config",
     "pipeline.core.errors",
     "pipeline.core.layout",
+    "pipeline.core.memo",
     "pipeline.core.processes",
+    "pipeline.embeddings.weights",
     "pipeline.identity",
     "pipeline.orchestration",
     "pipeline.tracking",
@@ -26,7 +28,7 @@ _OUTSIDE_RESULTS = (
     "stages._stage",
 )
 # The stages whose output comes from that very code.
-_BOOKKEEPING_STAGES = ("resolve", "design", "configure", "report", "report_further", "report_study")
+_BOOKKEEPING_STAGES = ("resolve", "configure", "report", "watch")
 _PREPARING_STAGES = ("tokenize", "numbers", "vectors", "embed")
 
 
@@ -42,11 +44,13 @@ class Code:
 
     def of_stage(self, stage: str) -> Digests:
         if stage in _BOOKKEEPING_STAGES:
-            own = self._closures.of([f"stages.{stage}"])
-            # `configure` hands an edit of the practice rules on to the models that use them.
-            return own | self._behind_results(PRACTICE_MODULE) if stage == "configure" else own
+            return self._closures.of([f"stages.{stage}"])
         own = self._behind_results(f"stages.{stage}")
-        return own | self.of_preparation() if stage == "evaluate" else own  # a record holds it
+        if stage != "evaluate":
+            return own
+        # An edit of these reaches it through the model's own files, unless it was kept.
+        covered = self._behind_results("stages.train") | self.of_preparation()
+        return {path: digest for path, digest in own.items() if path not in covered}
 
     def of_training(self, recipe: Recipe) -> Digests:
         """Only the heads and the body in use, so that an edit of another retrains nothing."""
@@ -63,14 +67,27 @@ class Code:
         """All that these modules need, for a machine that has no workspace."""
         return [Path(path) for path in self._closures.of(modules)]
 
+    def of_parts(self) -> Digests:
+        """Every head and body, and the practice rules: what a model may load by name."""
+        parts = (
+            f"pipeline.{kind}.{name}" for kind in ("heads", "bodies") for name in available(kind)
+        )
+        return self._behind_results(*parts, PRACTICE_MODULE)
+
+    def every_file(self) -> set[str]:
+        """All that any stage could load."""
+        own = (
+            path for folder in ("pipeline", "stages") for path in (self._root / folder).rglob("*")
+        )
+        files = (path for path in own if path.is_file() and path.suffix != ".pyc")
+        used = (path for digests in self.digest_files().values() for path in digests)
+        return {*used, *(path.relative_to(self._root).as_posix() for path in files)}
+
     def digest_files(self) -> dict[str, Digests]:
         """What the `code` stage writes, by file name."""
         stages = sorted(path.stem for path in (self._root / "stages").glob("[!_]*.py"))
-        return {f"{stage}.json": self.of_stage(stage) for stage in stages if stage != "code"} | {
-            f"{package}/{name}.json": self._behind_results(f"pipeline.{package}.{name}")
-            for package in ("heads", "bodies")
-            for name in available(package)
-        }
+        of_stages = {f"{stage}.json": self.of_stage(stage) for stage in stages if stage != "code"}
+        return of_stages | {"parts.json": self.of_parts()}
 
 
 def short_name(path: str) -> str:

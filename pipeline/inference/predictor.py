@@ -34,7 +34,7 @@ class Predictor:
         self.model = load_model(folder, prepare_device())
         self.parameters = self.model.config.parameters
         copy = folder / ENCODER_COPY
-        checkpoint = str(copy) if copy.exists() else self.parameters.encoder
+        checkpoint = str(copy) if copy.exists() else self.model.config.checkpoint("encoder")
         self.encoder = FrozenEncoder(checkpoint) if checkpoint else None
 
     def explain(self, texts: Iterable[tuple[str, str]]) -> list[dict[str, Any]]:

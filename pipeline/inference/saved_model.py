@@ -11,13 +11,11 @@ import torch
 from pipeline.core.errors import UserError
 from pipeline.core.storage import read_versioned, write_atomically, write_json
 from pipeline.embeddings.vectors import WordVectors
-from pipeline.identity.commit import Commit
+from pipeline.identity.model_store import FORMAT
 from pipeline.identity.run_config import RunConfig
 from pipeline.model.network import Network
 from pipeline.training.checkpoints import Checkpoint
 from pipeline.training.loop import BEST
-
-FORMAT = 1
 
 
 class SavedModel(NamedTuple):
@@ -28,14 +26,15 @@ class SavedModel(NamedTuple):
 
 
 def save_model(
-    folder: Path, config: RunConfig, seed: int, finished: Checkpoint, commit: Commit
+    folder: Path, config: RunConfig, seed: int, finished: Checkpoint, made_by: dict[str, Any]
 ) -> None:
+    """`made_by` is what its record is to say beyond the configuration, such as the commit."""
     weights = {k.removeprefix(BEST): v for k, v in finished.tensors.items() if k.startswith(BEST)}
     write_atomically(folder / "weights.safetensors", safetensors.torch.save(weights))
     shutil.copytree(config.path_of("vectors"), folder / "vectors", dirs_exist_ok=True)
     kept = {key: finished.state[key] for key in ("best_epoch", "resumed_from_steps", "history")}
     training = {"seed": seed, "run_id": config.run_id(seed), **finished.state["about"], **kept}
-    training |= commit.model_dump()
+    training |= made_by
     write_json(folder / "model.json", {"format": FORMAT, "config": config.model_dump(), **training})
 
 

@@ -28,9 +28,6 @@ class QuestionSet:
     pieces: PieceCache | None = None
 
 
-Material = QuestionSet  # the name under which users' bodies may know it
-
-
 class Reading(NamedTuple):
     """A body's view of a batch: B questions, P passage tokens, Q question tokens, N numbers."""
 
@@ -124,7 +121,7 @@ class Head(Part):
 
     @abstractmethod
     def decode(self, reading: Reading, examples: Sequence[Example]) -> list[Decoded]:
-        """The best answer to each question."""
+        """The best answer to each question. Its gold answers and derivations are blank."""
 
 
 # From the rows of a batch, and whether its questions may share one encoding of a passage.
@@ -136,13 +133,6 @@ class Body(Part):
 
     def __init__(self, settings: NetworkSettings, data_shape: dict[str, Any], noise: Noise) -> None:
         super().__init__()
-
-    def __init_subclass__(cls) -> None:
-        """Users' bodies may know `measure_data` as `survey`: either name defines both."""
-        names = ("measure_data", "survey")
-        for defined, other in (names, names[::-1]):
-            if defined in vars(cls):
-                setattr(cls, other, vars(cls)[defined])
 
     @classmethod
     @abstractmethod

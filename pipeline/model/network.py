@@ -98,7 +98,8 @@ class Network(nn.Module):
         for index in chosen.unique().tolist():
             rows = (chosen == index).nonzero().squeeze(1)
             own = Reading(*(_rows(field, rows) for field in reading))
-            answers = self.heads[index].decode(own, [examples[row] for row in rows.tolist()])
+            asked = [examples[row].without_gold() for row in rows.tolist()]
+            answers = self.heads[index].decode(own, asked)
             for row, answer in zip(rows.tolist(), answers, strict=True):
                 predictions[row] = Prediction(self.settings.heads[index], answer)
         return [predictions[row] for row in range(len(examples))]

@@ -15,7 +15,9 @@ from pipeline.core.errors import UserError, warn
 from pipeline.core.layout import Layout, home, run_name
 from pipeline.core.processes import threads_each
 from pipeline.core.storage import write_atomically
+from pipeline.embeddings.weights import files_in, local_folder, sent_copy
 from pipeline.identity.code import Code
+from pipeline.identity.kept import KEPT
 from pipeline.identity.run_config import RunConfig
 from pipeline.orchestration import ray_worker
 from pipeline.orchestration.launcher import StageFailed
@@ -96,12 +98,17 @@ class Cluster:
         by_name = modules_loaded_by_name(config.parameters)
         code = self._code.files_to_run(_TRAINER, "stages.train", *by_name)
         inputs = [path for name in config.inputs for path in config.path_of(name).rglob("*")]
-        lasting = {path for path in (*code, *inputs) if path.is_file()} - worker.sent
-        resumable = [path.relative_to(home()) for path in _checkpoints(checkpoints)]
-        for path in [*lasting, *resumable]:
-            for chunk in _chunks(path):
-                self._ray.get(worker.actor.append.remote(path.as_posix(), chunk))
-        worker.sent |= lasting
+        files = {path: path for path in (*code, KEPT, *inputs) if path.is_file()}  # there, and here
+        pretrained = config.parameters.network.pretrained
+        if pretrained and (folder := local_folder(pretrained)):
+            there = sent_copy(pretrained).relative_to(home())
+            files |= {there / path.name: path for path in files_in(folder)}
+        unsent = {there: here for there, here in files.items() if there not in worker.sent}
+        resumable = {path.relative_to(home()): path for path in _checkpoints(checkpoints)}
+        for there, here in (unsent | resumable).items():
+            for chunk in _chunks(here):
+                self._ray.get(worker.actor.append.remote(there.as_posix(), chunk))
+        worker.sent.update(unsent)
 
     def _attempt(
         self,
@@ -119,8 +126,10 @@ class Cluster:
         self._send(worker, config, checkpoints)
         path = Layout(config.profile).config(config.model).as_posix()
         arguments = ["-m", _TRAINER, path, str(seed)]
-        get(actor.start.remote({path: config.model_dump_json()}, arguments, self._threads))
         folder = checkpoints.relative_to(home()).as_posix()
+        # The second file makes the folder, whose name may be one that the run had before.
+        files = {path: config.model_dump_json(), f"{folder}/.here": ""}
+        get(actor.start.remote(files, arguments, self._threads))
         while True:
             known = [path.name for path in _checkpoints(checkpoints)]
             news = get(actor.poll.remote(folder, known, must_stop()))

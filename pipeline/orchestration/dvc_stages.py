@@ -29,18 +29,22 @@ _WORK_PER_LOCK_WRITE = 50  # so that writing lock files takes about a fiftieth o
 
 
 class DvcStages:
-    """The stages of some dvc.yaml files, with the parameters as they are when it is made."""
+    """The stages of some dvc.yaml files, with the parameters as they are when each is opened."""
 
-    def __init__(self, paths: Iterable[str]) -> None:
+    def __init__(self) -> None:
         logging.getLogger("dvc").setLevel(logging.WARNING)
         self._turn = threading.Lock()
         self._unwritten: dict[str, list[Any]] = defaultdict(list)
         self._write_after = 0.0
         with _plain_dvc_errors():
             self._repo = Repo(_wait_for_lock=True)
-            self._files = {path: self._open(path) for path in paths}
+        self._files: dict[str, Any] = {}
 
-    def _open(self, path: str) -> Any:
+    def open(self, paths: Iterable[str]) -> None:
+        with _plain_dvc_errors():
+            self._files |= {path: self._read(path) for path in paths if path not in self._files}
+
+    def _read(self, path: str) -> Any:
         file = ProjectFile(self._repo, str(Path(path).resolve()))
         try:
             file.lockfile_contents  # noqa: B018
@@ -77,9 +81,11 @@ class DvcStages:
             stage = self._files[path].stages[name]
             if stage.frozen or not (force or stage.changed()):
                 return
-            stage.remove_outs()
-            restored = not force and self._restore(stage)
-        if not restored:
+            is_here = not force and _is_intact(stage)  # though DVC's cache has lost its copy
+            if not is_here:
+                stage.remove_outs()
+                is_here = not force and self._restore(stage)
+        if not is_here:
             with self._claimed(stage):
                 execute(stage.cmd if isinstance(stage.cmd, str) else " && ".join(stage.cmd))
         with self._dvc():
@@ -118,6 +124,13 @@ class DvcStages:
             self._files[path].dump_stages(stages, update_pipeline=False)
         ended = time.monotonic()
         self._write_after = ended + _WORK_PER_LOCK_WRITE * (ended - started)
+
+
+def _is_intact(stage: Any) -> bool:
+    """Whether the stage's inputs and outputs in the workspace are those in its lock file."""
+    if stage.changed_stage() or stage.changed_deps():
+        return False
+    return not any(output.workspace_status() for output in stage.outs)
 
 
 @contextmanager

@@ -11,9 +11,11 @@ import runpy
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from multiprocessing import connection
 from pathlib import Path
 from typing import Any, TypeVar
@@ -26,6 +28,7 @@ _SLOW_IMPORTS = [
     "torch", "torch._dynamo", "pandas", "pyarrow.parquet", "scipy.optimize", "pydantic.main",
     "mlflow.pyfunc", "mlflow.store.tracking.sqlalchemy_store",
 ]  # fmt: skip
+_LONGEST_SOCKET_FOLDER = 60
 Answer = TypeVar("Answer")
 
 
@@ -54,6 +57,17 @@ def _run_command(command: str, environment: Mapping[str, str], log: Path) -> Non
         sys.exit(subprocess.call(command, shell=True))
 
 
+@contextmanager
+def _short_temporary_folder() -> Iterator[None]:
+    """For the fork server's socket, whose whole path may have only 107 bytes."""
+    usual = tempfile.gettempdir()
+    tempfile.tempdir = usual if len(os.fsencode(usual)) <= _LONGEST_SOCKET_FOLDER else "/tmp"
+    try:
+        yield
+    finally:
+        tempfile.tempdir = usual
+
+
 class Launcher:
     def __init__(self, echo: Callable[[str], None]) -> None:
         self._echo = echo
@@ -70,7 +84,8 @@ class Launcher:
         self._context.set_forkserver_preload(_SLOW_IMPORTS)
         # The server inherits this, and so outlives a signal that is meant for the runs.
         handlers = {n: signal.signal(n, signal.SIG_IGN) for n in (signal.SIGINT, signal.SIGTERM)}
-        forkserver.ensure_running()
+        with _short_temporary_folder():
+            forkserver.ensure_running()
         for number, handler in handlers.items():
             signal.signal(number, handler)
 

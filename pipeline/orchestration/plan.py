@@ -9,19 +9,19 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pipeline.config.catalogue import Model, Run
-from pipeline.config.parameters import describe_change
 from pipeline.config.project import Project
 from pipeline.core.errors import UserError
 from pipeline.core.layout import POSITION
 from pipeline.core.processes import threads_each
-from pipeline.identity.code import Code
-from pipeline.identity.kept import kept_folder, stored_run_id, trained_provenance
-from pipeline.identity.provenance import DataHashes, Divergence, Provenance
+from pipeline.identity.model_store import TrainedModel, stored_models
+from pipeline.identity.provenance import CODE_UNKNOWN
+from pipeline.identity.resolved_files import resolve_model
 from pipeline.identity.run_config import RunConfig
+from pipeline.identity.steps import Step, Steps, scoring_step
+from pipeline.identity.today import Today
+from pipeline.orchestration import pace
 from pipeline.orchestration.jobs import jobs_that_fit
-from pipeline.orchestration.steps import Step, Steps
-from pipeline.orchestration.timings import Estimates, measured_sizes_file, sizes_here
-from pipeline.orchestration.work import Sizes, of_training
+from pipeline.records.published import PublishedFolders
 from pipeline.records.summary import Summary
 
 State = Literal["new", "partial", "stale", "published", "done"]
@@ -35,6 +35,11 @@ class PlannedRun(NamedTuple):
     due: bool = True
     seconds: float | None = None
 
+    @property
+    def is_run(self) -> bool:
+        """Whether `run` goes through its stages, as it does unless a record stands in for them."""
+        return self.due or self.state == "done"
+
 
 class PlannedStep(NamedTuple):
     step: Step
@@ -47,6 +52,7 @@ class Plan:
     steps: list[PlannedStep]  # the data stages that are due
     runs: list[PlannedRun]
     jobs: int
+    sizes: pace.Sizes | None = None  # of the data, if that is at hand
 
     @property
     def due(self) -> list[PlannedRun]:
@@ -65,12 +71,14 @@ class Plan:
         return None if any(run.seconds is None for run in self.due) else self.known_seconds
 
 
-def starting_order(runs: Sequence[PlannedRun], sizes: Sizes) -> list[PlannedRun]:
+def starting_order(runs: Sequence[PlannedRun], sizes: pace.Sizes) -> list[PlannedRun]:
     """For runs that go side by side. Each seed's first run stays first, and its others follow
     from the longest down, so that no long run is left to go on alone at the end."""
 
     def length(planned: PlannedRun) -> float:
-        return planned.share_left * of_training(planned.run.model.parameters, sizes)
+        parameters = planned.run.model.parameters
+        depth = 10 if parameters.network.pretrained else parameters.network.modelling_blocks
+        return depth * pace.questions_left(parameters, sizes, planned.share_left)
 
     ordered = []
     for _, (first, *others) in groupby(runs, key=lambda planned: planned.run.seed):
@@ -86,28 +94,28 @@ def position_in(checkpoints: Path) -> float:
         return 0.0
 
 
-def _causes(divergence: Divergence) -> list[str]:
-    causes = [f"{key} {describe_change(*pair)}" for key, pair in divergence.parameters.items()]
-    causes += [f"other {name}" for name in (*divergence.training_data, *divergence.scored_data)]
-    if divergence.code:
-        causes.append(f"code: {', '.join(divergence.code)}")
-    return causes
-
-
 class Planner:
-    """Sets the workspace's files against today's parameters and code."""
+    """Gives each run its state, which is the first of these that holds:
+
+    done       its model is current, and has been scored
+    partial    a current model exists, perhaps under another name, or a checkpoint of one does
+    stale      its model or its record was made by something that has changed since
+    published  it has a current record, and no model of that record is here
+    new        nothing of it exists
+    """
 
     def __init__(self, project: Project) -> None:
-        self._layout, self._steps, self._code = project.layout, Steps(project), Code()
-        self._preparation_code = self._code.of_preparation()
+        self._layout, self._today = project.layout, Today(project)
+        self._steps, self._published = Steps(self._today), PublishedFolders(project)
         # Models share their data stages, and a model's seeds share its configuration.
         self._why_due = cache(self._why_step_is_due)
         self._due_data = cache(self._due_data_of)
         self._config = cache(self._config_of)
+        self._stored = cache(stored_models)
 
     def _why_step_is_due(self, step: Step) -> str | None:
         waits_for = (f"after {before.name}" for before in step.after if self._why_due(before))
-        return step.why_due(self._code) or next(waits_for, None)
+        return step.why_due(self._today.code) or next(waits_for, None)
 
     def _due_data_of(self, model: Model) -> list[Step]:
         return [step for step in self._steps.before_training(model) if self._why_due(step)]
@@ -116,71 +124,62 @@ class Planner:
         """None until its data stages have run."""
         if self._due_data(model):
             return None
-        return RunConfig.make(self._layout, model.name, model.resolved, self._code)
+        return RunConfig.make(self._layout, model.name, resolve_model(self._today, model))
 
-    def _today(self, run: Run) -> Provenance:
-        hashes = DataHashes()
-        if not self._why_due(self._steps.download()):
-            hashes = DataHashes.model_validate_json(self._layout.corpus_summary.read_bytes())
-        return Provenance(
-            parameters=run.model.parameters,
-            seed=run.seed,
-            code=self._code.of_training(run.model.parameters),
-            preparation_code=self._preparation_code,
-            **hashes.model_dump(),
-        )
-
-    def _why_retrain(self, run: Run, trained: Provenance, today: Provenance) -> list[str]:
-        if trained.code is None:
-            return ["its model is of an earlier release"]
-        if causes := _causes(trained.against(today)):
+    def _why_retrain(self, model: Model, trained: TrainedModel) -> list[str]:
+        config, made = self._config(model), trained.provenance
+        causes = self._today.why_retrain(made, model.parameters, config and config.fingerprints)
+        if causes or config or not self._today.changes_since(made, model.parameters).code:
             return causes
-        if config := self._config(run.model):
-            inputs = config.provenance(run.seed).inputs or {}
-            changed = [name for name in inputs if inputs[name] != (trained.inputs or {}).get(name)]
-            return [f"data: {', '.join(changed)}"] if changed else []
-        first = self._due_data(run.model)[0]
-        return [f"if {first.name} changes its data ({self._why_due(first)})"]
+        return [f"if {self._first_due(model)}"]  # the code that prepares its data was edited
 
-    def _model_folder(self, run: Run) -> Path:
-        """A model that `upgrade` has kept stands in for one of the first release."""
-        own, kept = self._layout.model(run.name), kept_folder(self._layout.profile, run.name)
-        if not kept.exists():
-            return own
-        trained = trained_provenance(own)
-        return own if trained and trained.code else kept
+    def _first_due(self, model: Model) -> str:
+        first = self._due_data(model)[0]
+        return f"{first.name} changes its data ({self._why_due(first)})"
+
+    def _of_trained(self, run: Run, trained: TrainedModel) -> PlannedRun:
+        """A run for which this model is current."""
+        model, made = run.model, trained.provenance
+        if self._due_data(model) and not (
+            self._today.data_summary and self._today.prepares_alike(made)
+        ):
+            return PlannedRun(run, "partial", f"trained, unless {self._first_due(model)}", 0)
+        if trained.folder != self._layout.model(run.name):
+            return PlannedRun(run, "partial", f"trained as {trained.name}; to be scored", 0)
+        settings = self._steps.scoring_settings(model.parameters)
+        scoring = scoring_step(self._layout, run.name, run.stage_file.group, settings)
+        if why := scoring.why_due(self._today.code):
+            return PlannedRun(run, "partial", f"trained; to be scored ({why})", 0)
+        return PlannedRun(run, "done", "", 0, due=False)
+
+    def _of_untrained(self, run: Run, outdated: TrainedModel | None) -> PlannedRun:
+        """A run with no current model and no checkpoint."""
+        why_retrain = "; ".join(self._why_retrain(run.model, outdated)) if outdated else ""
+        try:
+            record = Summary.find(self._published.of(run.name))
+        except UserError as error:
+            return PlannedRun(run, "stale", str(error))
+        if record is None:
+            return PlannedRun(run, "stale" if outdated else "new", why_retrain or "never run")
+        causes = self._today.changes_since(record, run.model.parameters).causes()
+        is_of_the_outdated_model = outdated and outdated.run_id == record.run_id and record.code
+        if causes or is_of_the_outdated_model:
+            return PlannedRun(run, "stale", why_retrain or "; ".join(causes))
+        kind = "a current record" if record.code else f"a record ({CODE_UNKNOWN})"
+        return PlannedRun(run, "published", f"{kind}, and no model of it here")
 
     def _judge(self, run: Run) -> PlannedRun:
-        folder = self._model_folder(run)
-        today, trained = self._today(run), trained_provenance(folder)
-        retrain = self._why_retrain(run, trained, today) if trained else []
-        if trained and not retrain:
-            if why := self._steps.evaluate(run.name, run.record).why_due(self._code):
-                return PlannedRun(run, "partial", f"trained; to be scored ({why})", share_left=0)
-            return PlannedRun(run, "done", "", share_left=0, due=False)
+        here = TrainedModel.find(self._layout.model(run.name))
+        if here and not self._why_retrain(run.model, here):
+            return self._of_trained(run, here)
+        for stored in self._stored(run.seed):
+            if not self._why_retrain(run.model, stored):
+                return self._of_trained(run, stored)
         config = self._config(run.model)
         if config and any(config.checkpoints(run.seed).glob("[0-9]*.safetensors")):
             position = position_in(config.checkpoints(run.seed))
             return PlannedRun(run, "partial", f"{position:.0%} trained", 1 - position)
-        try:
-            record = Summary.find(self._layout.published(run.name))
-        except UserError as error:
-            return PlannedRun(run, "stale", str(error))
-        if record is None:
-            return PlannedRun(run, "stale" if trained else "new", "; ".join(retrain) or "never run")
-        outdated = _causes(record.against(today).beyond_rounding())
-        if trained and trained.code and (outdated or stored_run_id(folder) == record.run_id):
-            return PlannedRun(run, "stale", "; ".join(retrain))
-        if outdated:
-            return PlannedRun(run, "stale", "; ".join(outdated))
-        return PlannedRun(run, "published", "a current record, and no model of it here")
-
-    def sizes(self) -> Sizes | None:
-        download = self._steps.download()
-        measured = measured_sizes_file(download)
-        if self._why_due(download) and measured.exists():
-            return Sizes.model_validate_json(measured.read_bytes())
-        return sizes_here(self._layout) if self._layout.corpus_summary.exists() else None
+        return self._of_untrained(run, here)
 
     def plan(self, runs: Sequence[Run], jobs: int | None = None, missing: bool = False) -> Plan:
         """With `missing`, a published run is not due. Without `jobs`, as many go as fit."""
@@ -190,15 +189,19 @@ class Planner:
         due = [planned for planned in judged if planned.due]
         jobs = jobs or jobs_that_fit([planned.run.model.parameters for planned in due])
         jobs = max(min(jobs, len(due)), 1)
-        estimates = Estimates(self.sizes(), threads_each(jobs))
-        steps = dict.fromkeys(step for p in due for step in self._due_data(p.run.model))
+        sizes = (self._today.data_summary or {}).get("questions") if due else None
+
+        def seconds(planned: PlannedRun) -> float | None:
+            parameters, left = planned.run.model.parameters, planned.share_left
+            return pace.seconds_of_run(parameters, sizes, left, threads_each(jobs))
+
+        steps = dict.fromkeys(s for p in judged if p.is_run for s in self._due_data(p.run.model))
         return Plan(
-            [PlannedStep(step, self._why_due(step) or "", estimates.step(step)) for step in steps],
+            [PlannedStep(s, self._why_due(s) or "", pace.seconds_of_step(s, sizes)) for s in steps],
             [
-                p._replace(
-                    seconds=estimates.run(p.run.model.parameters, p.share_left) if p.due else 0
-                )
-                for p in judged
+                planned._replace(seconds=seconds(planned) if planned.due else 0)
+                for planned in judged
             ],
             jobs,
+            sizes,
         )

@@ -55,7 +55,7 @@ def plan_table(plan: Plan) -> str:
 
 
 def _total(plan: Plan) -> str:
-    if not plan.due:
+    if not (plan.due or plan.steps):
         return "Nothing is due."
     side_by_side = f", {plan.jobs} runs at a time" if plan.jobs > 1 else ""
     times = [planned.seconds for planned in plan.steps] + [run.seconds for run in plan.due]

@@ -4,6 +4,7 @@ import json
 import os
 import queue
 import threading
+import traceback
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -12,23 +13,24 @@ from pathlib import Path
 
 from pipeline.config.catalogue import Model, Run
 from pipeline.config.project import Project
-from pipeline.config.resolved_files import resolved_files
-from pipeline.core.errors import UserError
+from pipeline.core.errors import UserError, describe
 from pipeline.core.layout import CODE_DIGESTS, PROFILE_VARIABLE, state
 from pipeline.core.processes import cores, threads_each
-from pipeline.identity.code import Code
 from pipeline.identity.commit import Commit
-from pipeline.identity.kept import kept_model
+from pipeline.identity.model_store import current_model, store_model
+from pipeline.identity.resolved_files import resolved_files
 from pipeline.identity.run_config import RunConfig
+from pipeline.identity.steps import Steps
+from pipeline.identity.today import Today
 from pipeline.orchestration.cluster import Cluster
 from pipeline.orchestration.dvc_stages import DvcStages
 from pipeline.orchestration.jobs import threads_of_runs
 from pipeline.orchestration.launcher import Launcher
+from pipeline.orchestration.pace import sizes_here
 from pipeline.orchestration.plan import Plan, starting_order
-from pipeline.orchestration.steps import Steps
 from pipeline.orchestration.stopping import Stop, Stopped
 from pipeline.orchestration.study_progress import StudyProgress, plain_console
-from pipeline.orchestration.timings import sizes_here
+from pipeline.orchestration.watching import WATCH_FILE, take_hashes, update_watch_file
 from pipeline.records.files import publish
 
 
@@ -43,6 +45,7 @@ class Runner:
         self, project: Project, dvc: DvcStages, stop: Stop, cluster: Cluster | None
     ) -> None:
         self._project, self._dvc, self._stop, self._cluster = project, dvc, stop, cluster
+        self._today = Today(project)
         self._console = plain_console()
         self.launcher = Launcher(lambda text: self._console.print(text, end="") if text else None)
         self.outcome = Outcome()
@@ -74,44 +77,49 @@ class Runner:
             self._results[target] = None
             try:
                 self._dvc.reproduce(target, lambda cmd: self._execute(target, cmd, {}), force)
-            except UserError as error:
-                self._results[target] = UserError(f"{target} failed: {error}")
+            except (UserError, OSError) as error:
+                self._results[target] = UserError(f"{target} failed: {describe(error)}")
         if failure := self._results[target]:
             raise failure
 
     def take_in_edits(self) -> None:
-        """Runs the two stages that all others follow. DVC alone would miss an edit of a user's
-        module outside `pipeline/`, so they are forced whenever their outputs are out of date."""
-        digests = _texts_in(CODE_DIGESTS)
-        now = Code().digest_files()
-        self.reproduce("code", force={name: json.loads(t) for name, t in digests.items()} != now)
-        resolved = _texts_in(self._project.layout.data("resolved"))
-        self.reproduce("resolve", force=resolved != resolved_files(self._project.catalogue))
+        """Runs the stages that all others follow, whenever their outputs are out of date."""
+        today, catalogue = self._today, self._project.catalogue
+        if update_watch_file(today, catalogue):
+            self._dvc.open([WATCH_FILE.as_posix()])
+            watch = f"{WATCH_FILE.as_posix()}:watch"
+            self._dvc.reproduce(watch, lambda command: take_hashes(today, catalogue))
+        digests = {path.name: json.loads(path.read_bytes()) for path in CODE_DIGESTS.glob("*.json")}
+        self.reproduce("code", force=digests != today.code.digest_files())
+        resolved = resolved_files(today, catalogue).items()
+        is_current = all(
+            path.exists() and path.read_text("utf-8") == text for path, text in resolved
+        )
+        self.reproduce("resolve", force=not is_current)
 
     def _configure(self, model: Model) -> None:
-        for step in Steps(self._project).before_training(model):
+        for step in Steps(self._today).before_training(model):
             self.reproduce(step.target)
-        if not model.is_listed:
-            self.reproduce(
-                model.stage_file.target(f"design@{Path(model.stage_file.path).parent.name}")
-            )
         self.reproduce(model.stage_file.target(f"configure@{model.name}"))
 
     @contextmanager
-    def _alone_in_failing(self, run: Run) -> Iterator[None]:
-        """One run's failure, or its stop, leaves the others to go on."""
+    def _record_failure(self, run: Run) -> Iterator[None]:
+        """One run's failure of any kind, or its stop, leaves the others to go on."""
         try:
             yield
         except Stopped:
             pass
-        except UserError as error:
-            self.outcome.failures[run] = str(error)
+        except (UserError, OSError) as error:
+            self.outcome.failures[run] = describe(error)
+        except Exception as error:
+            traceback.print_exc()
+            self.outcome.failures[run] = f"{type(error).__name__}: {error}"
 
     def prepare(self, runs: Sequence[Run]) -> list[Run]:
         """Runs all that comes before training, and returns the runs for which that went well."""
         ready = []
         for run in runs:
-            with self._alone_in_failing(run):
+            with self._record_failure(run):
                 self._configure(run.model)
                 ready.append(run)
         return ready
@@ -120,7 +128,7 @@ class Runner:
         return RunConfig.load(self._project.layout.config(run.model.name), run.model.parameters)
 
     def _train_and_score(self, run: Run, variables: dict[str, str], commit: Commit) -> None:
-        config = self._config(run)
+        config, layout = self._config(run), self._project.layout
 
         def execute_here(stage: str, command: str) -> None:
             if self._cluster:  # its runs may far outnumber this machine's cores
@@ -130,16 +138,17 @@ class Runner:
                 self._execute(run.target(stage), command, variables)
 
         def train(command: str) -> None:
-            commit.note(config.checkpoints(run.seed))
-            if self._cluster and not kept_model(config, run.seed):
-                # It leaves a finished checkpoint, which the stage only turns into its outputs.
-                log = self._log(f"ray@{run.name}")
-                self._cluster.train(config, run.seed, log, self._stop.is_due)
+            if not current_model(self._today, config, run.seed):
+                commit.note(config.checkpoints(run.seed))
+                if self._cluster:  # it leaves a finished checkpoint, for the stage to save
+                    log = self._log(f"ray@{run.name}")
+                    self._cluster.train(config, run.seed, log, self._stop.is_due)
             execute_here("train", command)
 
+        store_model(layout.model(run.name))  # before DVC deletes it
         self._dvc.reproduce(run.target("train"), train)
         self._dvc.reproduce(run.target("evaluate"), lambda cmd: execute_here("evaluate", cmd))
-        publish(run.record, self._project.layout.published(run.name))
+        publish(layout.record(run.name), layout.published(run.name))
 
     def train(self, plan: Plan, gpus: int) -> None:
         """Goes through the plan's runs in order, several at a time if it has several jobs."""
@@ -151,7 +160,7 @@ class Runner:
         in_order = starting_order(plan.runs, sizes) if places > 1 else plan.runs
         due = [planned.run for planned in in_order if planned.due]
         threads = dict(zip(due, threads_of_runs(len(due), places), strict=True))
-        code = Code()
+        code = self._today.code
         recipes = (planned.run.model.parameters for planned in plan.due)
         commit = Commit.now({path for recipe in recipes for path in code.of_training(recipe)})
         progress = StudyProgress(plan, sizes, self._console)
@@ -160,13 +169,13 @@ class Runner:
             if self._stop.signalled or (is_due and self._stop.is_due()):
                 return
             variables = free.get()
-            with self._alone_in_failing(run):
+            with self._record_failure(run):
                 progress.begin(run.name, self._config(run).checkpoints(run.seed))
                 own_threads = {"OMP_NUM_THREADS": str(threads.get(run, 1))}
                 self._train_and_score(run, variables | own_threads, commit)
                 self.outcome.finished.append(run)
-            progress.end(run.name, finished=run in self.outcome.finished)
             free.put(variables)
+            progress.end(run.name, finished=run in self.outcome.finished)
 
         with progress, ThreadPoolExecutor(places) as pool:
             futures = [pool.submit(carry_out, planned.run, planned.due) for planned in in_order]
@@ -183,7 +192,3 @@ def _places(count: int, gpus: int) -> list[dict[str, str]]:
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
     devices = visible.split(",") if visible else list(map(str, range(gpus)))
     return [{"CUDA_VISIBLE_DEVICES": devices[index % gpus]} for index in range(count)]
-
-
-def _texts_in(folder: Path) -> dict[str, str]:
-    return {p.relative_to(folder).as_posix(): p.read_text("utf-8") for p in folder.rglob("*.json")}

@@ -7,10 +7,9 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
-from pipeline.orchestration import work
+from pipeline.orchestration.pace import Sizes, questions_left
 from pipeline.orchestration.plan import Plan, position_in
 from pipeline.orchestration.plan_text import duration
-from pipeline.orchestration.work import Sizes
 
 _SECONDS_BETWEEN_LINES = 30
 _TELLING_SHARE = 0.05  # of the study; from there on its own pace is a better guide than the plan
@@ -56,7 +55,7 @@ class StudyProgress(Progress):
         self.show(now=finished)
 
     def _work(self, run: str, share_left: float) -> float:
-        return work.of_finishing(self._due[run].run.model.parameters, self._sizes, share_left)
+        return questions_left(self._due[run].run.model.parameters, self._sizes, share_left)
 
     def _share_done(self) -> float:
         done = sum(self._weights[run] for run in self._finished)

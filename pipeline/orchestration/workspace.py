@@ -8,19 +8,19 @@ from pathlib import Path
 
 from pipeline.core.errors import UserError, warn
 from pipeline.core.layout import CODE_ROOT
+from pipeline.identity.kept import KEPT, Kept
 
 FIRST_COMMIT = "Start a cnaqanet workspace"
 _PACKAGES = ("pipeline", "stages")
 _FILES = (
     "params.yaml",
     "dvc.yaml",
-    "studies/dvc.yaml",
     "passages/fifth.txt",
     ".dvcignore",
     ".gitignore",
     ".dvc/config",
 )
-RELEASED_PATHS = (*_PACKAGES, *_FILES)
+RELEASED_PATHS = (*_PACKAGES, *_FILES, KEPT.name)
 
 
 def template(name: str) -> Path:
@@ -41,12 +41,13 @@ def git(*arguments: str, **variables: str) -> str:
 
 
 def copy_release(folder: Path) -> None:
-    skipped = shutil.ignore_patterns("__pycache__", "template")
+    skipped = shutil.ignore_patterns("__pycache__", "template", ".watched.json")
     for package in _PACKAGES:
         shutil.copytree(CODE_ROOT / package, folder / package, ignore=skipped)
     for name in _FILES:
         (folder / name).parent.mkdir(exist_ok=True)
         shutil.copyfile(template(name), folder / name)
+    Kept().save(folder)
     (folder / ".dvc" / ".gitignore").write_text("/config.local\n/tmp\n/cache\n")
 
 

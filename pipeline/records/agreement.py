@@ -28,6 +28,14 @@ def why_unpaired(first: Record, second: Record) -> str | None:
     return None if first.scores["type"].equals(second.scores["type"]) else OTHER_ANSWERS
 
 
+def why_not_one_row(first: Record, second: Record) -> str | None:
+    """Why two seeds of a model cannot be averaged, as in "other settings (training.l2)"."""
+    if reason := why_unpaired(first, second):
+        return reason
+    differing = first.summary.against(second.summary).beyond_rounding().names()
+    return f"other settings ({', '.join(differing)})" if differing else None
+
+
 def confounds(records: Sequence[Record]) -> list[str]:
     """A note for each way, beside their parameters, in which these runs are known to differ."""
     runs_by_digest: dict[tuple[bool, str], dict[str, list[str]]] = defaultdict(dict)
@@ -35,7 +43,11 @@ def confounds(records: Sequence[Record]) -> list[str]:
         made_by = record.summary
         data = {(False, name): getattr(made_by, key) for key, name in TRAINING_DATA.items()}
         code = {(True, short_name(path)): own for path, own in made_by.all_code().items()}
-        for cause, digest in (data | code).items():
+        weights = {
+            (False, f"the weights of {made_by.deciding[key]}"): own.version
+            for key, own in (made_by.weights or {}).items()
+        }
+        for cause, digest in (data | weights | code).items():
             if digest:
                 runs_by_digest[cause].setdefault(digest, []).append(record.run_name)
     causes_by_split = defaultdict(list)

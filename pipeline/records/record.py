@@ -57,11 +57,11 @@ class Record:
 
     def was_made_in(self, layout: Layout) -> bool:
         """Whether this workspace's model and predictions are those of the record."""
-        places = [place / self.run_name for place in layout.data().glob("*records")]
+        made = layout.record(self.run_name)
         if name := self.summary.evaluated_on:
-            places = [record_on(place, name) for place in places]
-        summaries = filter(None, map(Summary.find, places))
-        return any(summary.model_dump() == self.summary.model_dump() for summary in summaries)
+            made = record_on(made, name)
+        summary = Summary.find(made)
+        return summary is not None and summary == Summary.find(self.folder)
 
 
 def _damaged(folder: Path, fault: str) -> UserError:

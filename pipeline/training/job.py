@@ -23,7 +23,7 @@ from pipeline.training.batches import Batches
 from pipeline.training.checkpoints import Checkpoint, Checkpoints
 from pipeline.training.learner import Learner
 from pipeline.training.loop import Loop, Observer
-from pipeline.training.settings import PRACTICE_MODULE
+from pipeline.training.settings import PRACTICE_MODULE, choosing_part
 from pipeline.training.share import share_of
 
 
@@ -94,8 +94,10 @@ def _train_from(
         torch.set_num_threads(min(threads, max(cores(), torch.get_num_threads())))
     vectors = WordVectors.load(config.path_of("vectors"))
     question_set = _training_set(config, vectors, seed)
-    learner, batches = start_learning(config.parameters, question_set, seed, device)
-    choosing_set = load_question_set(config, config.parameters.choosing_part, vectors)
+    exact = {"network.pretrained": config.checkpoint("network.pretrained")}
+    recipe = config.parameters.with_values(exact)
+    learner, batches = start_learning(recipe, question_set, seed, device)
+    choosing_set = load_question_set(config, choosing_part(config.parameters.data), vectors)
     choosing = Batches(choosing_set, learner.network, config.parameters.limits.of("dev"))
     about = hardware.describe(device, learner.precision) | {
         "facts": learner.network.data_shape,

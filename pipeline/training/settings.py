@@ -1,6 +1,7 @@
 """Parameters of the training recipe. The defaults are the Simple Baseline's."""
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
@@ -9,6 +10,11 @@ from pipeline.model.settings import Rate
 
 # Imported by name, so that only a run with practice questions depends on the rules that write them.
 PRACTICE_MODULE = "pipeline.data.practice.writing"
+
+
+def choosing_part(data: Mapping[str, Any]) -> str:
+    """The part of a profile's `data` that is answered after each epoch, and so picks the epoch."""
+    return "aside" if data.get("choose_on") == "aside" else "dev"
 
 
 class TrainingSettings(Settings):

@@ -4,7 +4,7 @@ import pytest
 
 from pipeline.data.labels import examples_of
 from pipeline.data.questions import Corpus
-from pipeline.heads._choices import Comparison, compare_options
+from pipeline.heads._choices import OptionComparison, compare_options
 from pipeline.training.answering import predict_all
 from pipeline.training.batches import Batches
 from tests.support import PAPER, asked, learning, question_set
@@ -50,11 +50,11 @@ def test_the_order_in_time_is_told_from_the_order_in_the_passage():
     ["How many ships were there?", "Were there more ships or camels?", "Or?", "Ships or"],
 )
 def test_without_two_options_in_the_passage_nothing_is_known(question):
-    assert compared(FLEET, question) == Comparison()
+    assert compared(FLEET, question) == OptionComparison()
 
 
 def test_an_option_past_the_limit_is_not_found():
-    assert compared(FLEET, "Were there more ships or rafts?", limit=8) == Comparison()
+    assert compared(FLEET, "Were there more ships or rafts?", limit=8) == OptionComparison()
 
 
 def comparisons(count, sizes):

@@ -1,21 +1,22 @@
-"""The stages around training, what each is made from, and whether it is due.
+"""The stages around training: what each is made from, and whether it is due.
 
-Each leaves a receipt among its outputs, from which `plan` can tell why it is due without DVC.
+`resolve` writes each one's settings to a file, which is how DVC sees them. Each leaves a receipt
+among its outputs, from which `plan` can tell why it is due without DVC.
 """
 
 import json
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from pipeline.config.catalogue import FURTHER, Model
-from pipeline.config.further_sets import set_hashes
-from pipeline.config.parameters import describe_change, differences, flatten
-from pipeline.config.params_file import ParamsFile
-from pipeline.core.layout import CODE_DIGESTS
-from pipeline.core.storage import MANIFEST, file_digest, write_json
+from pipeline.config.parameters import Parameters, describe_change, differences, flatten
+from pipeline.core.layout import CODE_DIGESTS, Layout
+from pipeline.core.storage import MANIFEST, digest, file_digest, write_json
+from pipeline.data.settings import Source
+from pipeline.data.sources import source_hash
 from pipeline.identity.code import Code, edited_files
+from pipeline.identity.today import Today
 
 TOKENIZATIONS = ("split", "kept")
 
@@ -57,17 +58,27 @@ class Step:
         return "its input changed" if receipt["inputs"] != self._input_digests() else None
 
 
+def scoring_step(layout: Layout, run: str, group: str, settings: dict[str, Any]) -> Step:
+    """`group` is that of the run's stage file, and `settings` are from `Steps.scoring_settings`."""
+    name, model = f"evaluate@{run}", layout.model(run) / "model.json"
+    receipt = layout.receipt(f"{group}/{name}")
+    return Step(name, name, receipt, settings, [model], layout.record(run) / "metrics.json", [])
+
+
+def _in_words(settings: Source) -> str | None:
+    """A file, as `plan` says that it came, went or changed."""
+    if not settings.source:
+        return None
+    sha256 = source_hash(settings)
+    return f"sha256 {sha256[:12]}" if sha256 else "no file"
+
+
 class Steps:
     """A profile's steps. What each depends on is what dvc.yaml gives it."""
 
-    def __init__(self, file: ParamsFile) -> None:
-        self._file, self._profile, self._layout = file, file.active, file.layout
-
-    @cached_property
-    def _sets(self) -> dict[str, str]:
-        """Each further set, in the words with which `plan` says that it came, went or changed."""
-        hashes = set_hashes(self._profile).items()
-        return {name: f"sha256 {sha256[:12]}" if sha256 else "no file" for name, sha256 in hashes}
+    def __init__(self, today: Today) -> None:
+        self._today, self._file = today, today.params
+        self._profile, self._layout = today.params.active, today.params.layout
 
     def _data_step(
         self, name: str, settings: dict[str, Any], after: list[Step], *output: str
@@ -78,9 +89,12 @@ class Steps:
         target = FURTHER.target(name) if is_further else name
         return Step(name, target, self._layout.receipt(name), settings, inputs, manifest, after)
 
+    def _encoder(self, checkpoint: str | None) -> dict[str, Any]:
+        version = checkpoint and self._today.weights_of(checkpoint).version
+        return {"checkpoint": checkpoint, "weights": version and version[:12]}
+
     def download(self) -> Step:
-        settings = self._profile.model_dump(include={"data", "vectors"}, exclude_defaults=True)
-        return self._data_step("download", settings, [], "corpus")
+        return self._data_step("download", {"data": self._today.data_settings}, [], "corpus")
 
     def tokenize(self, way: str) -> Step:
         return self._data_step(f"tokenize@{way}", {}, [self.download()], "tokens", way)
@@ -92,21 +106,25 @@ class Steps:
         return self._data_step(f"numbers@{entry}", settings, after, "labels", entry)
 
     def vectors(self) -> Step:
-        settings = self._profile.model_dump(include={"vectors"}, exclude_defaults=True)
-        settings["checkpoint"] = self._profile.encoders.get("bert")
+        vectors = self._profile.vectors
+        if vectors.kind == "glove":
+            settings = {"glove": _in_words(vectors) or "the download"}
+        else:
+            settings = self._encoder(self._profile.encoders.get("bert"))
         return self._data_step("vectors", settings, [*map(self.tokenize, TOKENIZATIONS)], "vectors")
 
     def embed(self, encoder: str) -> Step:
-        settings = {"checkpoint": self._file.checkpoint(encoder)}
+        settings = self._encoder(self._file.checkpoint(encoder))
         return self._data_step(f"embed@{encoder}", settings, [self.download()], "caches", encoder)
 
-    def evaluate(self, run: str, record: Path) -> Step:
-        name, model = f"evaluate@{run}", self._layout.model(run) / "model.json"
-        settings = self._profile.model_dump(include={"test"}, exclude_defaults=True)
-        if self._sets:
-            settings["evaluate_on"] = self._sets
-        receipt = self._layout.receipt(name)
-        return Step(name, name, receipt, settings, [model], record / "metrics.json", [])
+    def scoring_settings(self, parameters: Parameters) -> dict[str, Any]:
+        """The same for all seeds of a model. Its record names the code that prepared its inputs."""
+        sets = {name: _in_words(own) for name, own in sorted(self._profile.evaluate_on.items())}
+        return {
+            "test": _in_words(self._profile.test),
+            "evaluate_on": {name: words for name, words in sets.items() if words},
+            "preparation code": digest(self._today.code_for(parameters, "preparation_code"))[:12],
+        }
 
     def before_training(self, model: Model) -> list[Step]:
         """The data stages that a model needs, each after those that it needs itself."""

@@ -1,0 +1,177 @@
+"""The one test of whether a run is current: is it what the workspace would make today?
+
+`plan`, `run`, `predict`, the report, `compare` and MLflow all ask here. A run is known by its
+provenance, and never by its name or its folder:
+
+    today = Today(params)
+    today.stale_in(record, parameters)     # such as ["training.l2"], and empty if it is current
+    today.why_retrain(model, parameters)   # the same for a trained model
+"""
+
+import json
+from functools import cache, cached_property
+from typing import Any
+
+from pipeline.config.further_sets import read_set
+from pipeline.config.parameters import Parameters
+from pipeline.config.params_file import ParamsFile
+from pipeline.core.errors import UserError
+from pipeline.core.layout import home
+from pipeline.core.memo import remembered
+from pipeline.data import sources
+from pipeline.data.passage_list import passages_hash
+from pipeline.data.splits import load_parts
+from pipeline.data.summary import summarize_parts
+from pipeline.embeddings.weights import Weights, weights_of
+from pipeline.identity.code import Code, Digests
+from pipeline.identity.kept import Kept
+from pipeline.identity.provenance import (
+    CHECKPOINT_KEYS,
+    CODE_UNKNOWN,
+    DataHashes,
+    Divergence,
+    Provenance,
+)
+
+_NO_RUNS_DATA = "changed"  # in place of a hash that is unknown, but known to be no earlier run's
+_ROUNDED_INPUTS = ("vectors", "cache")  # the same code and weights may give them other last digits
+
+
+class Today:
+    """The workspace as it is when first asked. Make a new one after an edit.
+
+    With `fetch`, a Hub branch that this machine has never seen is looked up.
+    """
+
+    def __init__(self, params: ParamsFile, fetch: bool = False) -> None:
+        self.params, self.code, self.kept = params, Code(), Kept.load()
+        self.weights_of = cache(lambda checkpoint: weights_of(checkpoint, fetch))
+        self._hashes_on = cache(self._find_hashes)
+
+    @cached_property
+    def data_settings(self) -> dict[str, Any]:
+        """All that the profile's questions are made from, with hashes in place of paths."""
+        data = self.params.active.data
+        files = {"source": sources.source_hash(data), "passages": passages_hash(data)}
+        return data.model_dump(exclude={"sha256", "passages_hash"}, exclude_defaults=True) | files
+
+    @cached_property
+    def data_summary(self) -> dict[str, Any] | None:
+        """The hashes and sizes of the profile's questions. None if they are not at hand."""
+        data, receipt = self.params.active.data, self.params.layout.receipt("download")
+        made_from = {"data": self.data_settings, "code": self.code.of_stage("download")}
+        if receipt.exists() and self.params.layout.corpus_summary.exists():
+            last = json.loads(receipt.read_bytes())
+            if made_from == {"data": last["settings"].get("data"), "code": last["code"]}:
+                return json.loads(self.params.layout.corpus_summary.read_bytes())
+        path = sources.questions_path(data)
+        if path and not path.exists():
+            return None
+        return remembered(made_from, lambda: summarize_parts(load_parts(data, path)))
+
+    def _profile_hashes(self) -> DataHashes:
+        data = self.params.active.data
+        if not (sources.questions_path(data) or self.params.layout.corpus_summary.exists()):
+            return DataHashes()  # generated questions are known by their parameters
+        if self.data_summary:
+            return DataHashes(**self.data_summary)
+        # Without the data, an edited list of passages still shows against its hash in params.yaml.
+        is_edited = data.passages and data.passages_hash not in (None, passages_hash(data))
+        return DataHashes(training_hash=_NO_RUNS_DATA if is_edited else None)
+
+    def _set_hashes(self, name: str) -> dict[str, str | None]:
+        settings = self.params.active.evaluate_on.get(name)
+        path = sources.local_path(settings, home()) if settings else None
+        if not (path and path.exists()):
+            return {"questions_hash": None, "answers_hash": None}
+
+        def read() -> dict[str, str]:
+            corpus = read_set(name, path)
+            return {"questions_hash": corpus.identity(), "answers_hash": corpus.answers_identity()}
+
+        return remembered(
+            ["set", sources.source_digest(path), self.code.of_stage("download")], read
+        )
+
+    def _find_hashes(self, on: str | None) -> DataHashes:
+        try:
+            return self._profile_hashes().model_copy(update=self._set_hashes(on) if on else {})
+        except UserError:  # the data no longer reads, and every run's did
+            return DataHashes(**{"questions_hash" if on else "training_hash": _NO_RUNS_DATA})
+
+    def weights(self, parameters: Parameters) -> dict[str, Weights]:
+        """Those behind each checkpoint that the parameters name."""
+        values = parameters.deciding()
+        named = {key: values[key] for key in CHECKPOINT_KEYS if values.get(key)}
+        glove = Weights(sha256=sources.source_hash(self.params.active.vectors))
+        return {
+            key: glove if (key, name) == ("vectors.from", "glove") else self.weights_of(name)
+            for key, name in named.items()
+        }
+
+    def provenance(self, parameters: Parameters, on: str | None = None) -> Provenance:
+        """Of a run that started now, with any seed. `on` is a further set that it is scored on."""
+        return Provenance(
+            parameters=parameters,
+            seed=0,
+            code=self.code.of_training(parameters),
+            preparation_code=self.code.of_preparation(),
+            weights=self.weights(parameters),
+            **self._hashes_on(on).model_dump(),
+        )
+
+    def code_for(self, parameters: Parameters, kind: str) -> Digests:
+        """Today's code as a model's stages see it, which a kept edit leaves as it was."""
+        now = self.code.of_training(parameters) if kind == "code" else self.code.of_preparation()
+        return self.kept.earliest(parameters, kind, now)
+
+    def code_of(self, made: Provenance) -> dict[str, Digests]:
+        """The code that a run stands for, after the edits that were kept for it."""
+        if not made.all_code():
+            return {}
+        return self.kept.brought_forward(made, self.provenance(made.parameters))
+
+    def _against(self, made: Provenance, today: Provenance) -> Divergence:
+        return made.model_copy(update=self.kept.brought_forward(made, today)).against(today)
+
+    def changes_since(
+        self, record: Provenance, parameters: Parameters, on: str | None = None
+    ) -> Divergence:
+        """What makes a record stale, for a model that has these parameters today."""
+        return self._against(record, self.provenance(parameters, on)).beyond_rounding()
+
+    def stale_in(
+        self, record: Provenance, parameters: Parameters | None, on: str | None = None
+    ) -> list[str]:
+        """Those changes by name. A system trained elsewhere has no parameters, and only data."""
+        if parameters:
+            return self.changes_since(record, parameters, on).names()
+        hashes = self._hashes_on(on).model_dump()
+        return record.against(Provenance(parameters=record.parameters, seed=0, **hashes)).names()
+
+    def why_retrain(
+        self, trained: Provenance, parameters: Parameters, inputs: dict[str, str] | None = None
+    ) -> list[str]:
+        """Why a trained model cannot serve for these parameters and inputs.
+
+        An edit of the code that prepares the inputs counts only through `inputs`, so it is no
+        reason where those are not given.
+        """
+        if trained.code is None:
+            return [CODE_UNKNOWN]
+        training_alone = trained.model_copy(update={"preparation_code": None})
+        if causes := self._against(training_alone, self.provenance(parameters)).causes():
+            return causes
+        changed = [n for n, own in (inputs or {}).items() if own != (trained.inputs or {}).get(n)]
+        if self.prepares_alike(trained):
+            changed = [name for name in changed if name not in _ROUNDED_INPUTS]
+        return [f"data: {', '.join(changed)}"] if changed else []
+
+    def prepares_alike(self, trained: Provenance) -> bool:
+        """Whether the model's inputs are known to have come from today's code and weights."""
+        today = self.provenance(trained.parameters)
+        frozen = (today.weights or {}).keys() - {"network.pretrained"}
+        has_weights = all(trained.weights_under(key).version for key in frozen)
+        return (
+            has_weights and self.code_of(trained).get("preparation_code") == today.preparation_code
+        )

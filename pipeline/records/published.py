@@ -1,0 +1,55 @@
+"""Finds a run's published record, also after its model or its study was renamed."""
+
+from functools import cached_property
+from pathlib import Path
+
+from pipeline.config.added import Added
+from pipeline.config.project import Project
+from pipeline.core.errors import UserError
+from pipeline.core.layout import record_on
+from pipeline.core.storage import read_versioned, write_json
+from pipeline.identity.provenance import Provenance
+from pipeline.records.files import sets_of
+from pipeline.records.summary import FORMAT, Summary
+
+
+class PublishedFolders:
+    def __init__(self, project: Project) -> None:
+        self._layout, self._catalogue = project.layout, project.catalogue
+
+    @cached_property
+    def _renamed(self) -> dict[str, Path]:
+        """The records whose model is gone, each by the run that has its parameters and seed."""
+        found: dict[str, Path] = {}
+        for folder in sorted(self._layout.published("").glob("*-*")):
+            if folder.name.rpartition("-")[0] in self._catalogue.models or Added.find(folder):
+                continue
+            try:
+                record = Summary.find(folder)
+            except UserError:  # no table counts it, so it is in nobody's way
+                continue
+            if record and (run := self._run_without_record_like(record)):
+                found.setdefault(run, folder)
+        return found
+
+    def _run_without_record_like(self, record: Summary) -> str | None:
+        for run in self._catalogue.every_run():
+            is_free = run.seed == record.seed and not self._layout.published(run.name).exists()
+            if is_free and run.model.is_valid:
+                today = Provenance(parameters=run.model.parameters, seed=run.seed)
+                if not record.against(today).beyond_rounding().parameters:
+                    return run.name
+        return None
+
+    def of(self, run: str) -> Path:
+        """Where the run's record is, or would be."""
+        return self._renamed.get(run) or self._layout.published(run)
+
+    def rename(self) -> None:
+        """Gives each such record its run's name."""
+        for run, folder in self._renamed.items():
+            for record in (folder, *(record_on(folder, name) for name in sets_of(folder))):
+                metrics = read_versioned(record / "metrics.json", FORMAT)
+                write_json(record / "metrics.json", metrics | {"model": run.rpartition("-")[0]})
+            folder.rename(self._layout.published(run))
+        del self._renamed
