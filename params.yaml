@@ -51,7 +51,7 @@ numbers:
 # Roles. Each profile says which checkpoint fills them.
 encoders: [none, bert]
 
-# DVC cannot follow `base`, so every model names its own `numbers` and `encoder`.
+# dvc.yaml reads `numbers` and `encoder` from here and cannot follow `base`, so each model names both.
 models:
   simple_baseline:
     title: Simple Baseline
@@ -93,7 +93,7 @@ models:
     encoder: bert
     limits: {train_passage: 330, dev_passage: 400}
 
-# Models that a bare `dvc repro` leaves alone. studies/dvc.yaml runs them.
+# Models that a bare `dvc repro` leaves alone. Their `numbers` and `encoder` follow `base`.
 further:
   encoders:
     modernbert: answerdotai/ModernBERT-base
@@ -102,58 +102,42 @@ further:
       title: Extended numbers
       base: simple_ne
       numbers: extended
-      encoder: none
     expression:
       title: Best valid expression
       base: simple_ne
-      numbers: paper
-      encoder: none
       network:
         heads: [passage_span, question_span, expression, count]
     constants:
       title: Best valid expression, with 1 and 100
       base: expression
-      numbers: paper
-      encoder: none
       network:
         constants: [1, 100]
     three_operands:
       title: Best valid expression, with 1 and 100 and three operands
       base: constants
-      numbers: paper
-      encoder: none
       network: {operands: 3}
     multi_span:
       title: Multi-span head
       base: simple_ne
-      numbers: paper
-      encoder: none
       network:
         heads: [passage_span, question_span, arithmetic, count, multi_span]
     question_count:
       title: Counter that sees the question
       base: simple_ne
-      numbers: paper
-      encoder: none
       network:
         heads: [passage_span, question_span, arithmetic, question_count]
     sentence_count:
       title: Counter that sums over sentences
       base: simple_ne
-      numbers: paper
-      encoder: none
       network:
         heads: [passage_span, question_span, arithmetic, sentence_count]
     modernbert:
       title: Frozen ModernBERT
       base: simple_ne
-      numbers: paper
       encoder: modernbert
     finetuned:
       title: Fine-tuned encoder as the body
       base: simple_ne
-      numbers: paper
-      encoder: none
       limits: {train_passage: 400, dev_passage: 1000}
       network: {body: finetuned, pretrained: google-bert/bert-base-uncased}
       training:
@@ -169,18 +153,17 @@ further:
       title: Best
       base: finetuned
       numbers: extended
-      encoder: none
       network:
-        heads: [passage_span, question_span, expression, question_count, multi_span]
+        heads: [short_span, choice_span, expression, question_count, multi_span, duration]
         constants: [1, 100]
         operands: 3
         hints: true
+      training: {practice: 12000}
     # The recipe of `best` on `small`, with a cheaper encoder: the baseline for trying changes.
     minilm:
       title: MiniLM
       base: finetuned
       numbers: extended
-      encoder: none
       network:
         pretrained: cross-encoder/ms-marco-MiniLM-L6-v2
         heads: [passage_span, question_span, expression, question_count, multi_span]
@@ -191,24 +174,18 @@ further:
     second_block:
       title: Two modelling blocks
       base: simple_baseline
-      numbers: naqanet
-      encoder: none
       network: {modelling_blocks: 2}
     second_block_bert:
       title: Two modelling blocks + BERT
       base: second_block
-      numbers: naqanet
       encoder: bert
     kept_hyphens:
       title: Kept hyphens
       base: simple_baseline
       numbers: hyphens
-      encoder: none
     bilstm_unmasked:
       title: Counting-BiLSTM with the authors' unmasked loss
       base: simple_baseline
-      numbers: naqanet
-      encoder: none
       network:
         heads: [passage_span, question_span, arithmetic, bilstm_count_unmasked]
 
@@ -313,30 +290,30 @@ profiles:
         finetuned:
           network: {pretrained: google/bert_uncased_L-2_H-128_A-2}
           training: {pretrained_learning_rate: 0.0005, warmup_steps: 20}
+        best:
+          training: {practice: 300}
   small:
     data: {split: by_passage, source: null, sha256: null}
     test: {source: null, sha256: null}
     vectors: {kind: encoder}
     encoders: {none: null, bert: google-bert/bert-base-uncased}
     overrides:
+      base: fifth
       training: {epochs: 10}
       models:
-        finetuned:
-          network: {pretrained: deepset/tinyroberta-squad2}
-          training: {epochs: 3, batch_size: 8, pretrained_learning_rate: 5.0e-05, warmup_steps: 100}
+        # The record of `best` here is of this earlier recipe. Remove the entry to train the full one.
+        best:
+          network:
+            heads: [passage_span, question_span, expression, question_count, multi_span]
+          training: {practice: 0}
   # As small, but it scores passages set aside from the training part: choose settings here.
   tuning:
     data: {split: by_passage, aside: true, source: null, sha256: null}
     test: {source: null, sha256: null}
     vectors: {kind: encoder}
     encoders: {none: null, bert: google-bert/bert-base-uncased}
-    overrides:
-      training: {epochs: 10}
-      models:
-        finetuned:
-          network: {pretrained: deepset/tinyroberta-squad2}
-          training: {epochs: 3, batch_size: 8, pretrained_learning_rate: 5.0e-05, warmup_steps: 100}
-  # As small, but it trains on a fifth of DROP's train set and scores all of dev.
+    overrides: {base: small}
+  # It trains on a fifth of DROP's train set, and scores all of dev.
   fifth:
     data: {split: official, passages: passages/fifth.txt, choose_on: aside, source: null, sha256: null}
     test: {source: null, sha256: null}
@@ -348,26 +325,13 @@ profiles:
         finetuned:
           network: {pretrained: deepset/tinyroberta-squad2}
           training: {epochs: 3, batch_size: 8, pretrained_learning_rate: 5.0e-05, warmup_steps: 100}
-        best:
-          network:
-            heads: {add: [short_span, choice_span, duration], drop: [passage_span, question_span]}
-          training: {practice: 12000}
   # It trains on the same passages as fifth, and scores those set aside: choose settings here.
   fifth_tuning:
     data: {split: official, passages: passages/fifth.txt, aside: true, source: null, sha256: null}
     test: {source: null, sha256: null}
     vectors: {kind: encoder}
     encoders: {none: null, bert: google-bert/bert-base-uncased}
-    overrides:
-      training: {epochs: 10}
-      models:
-        finetuned:
-          network: {pretrained: deepset/tinyroberta-squad2}
-          training: {epochs: 3, batch_size: 8, pretrained_learning_rate: 5.0e-05, warmup_steps: 100}
-        best:
-          network:
-            heads: {add: [short_span, choice_span, duration], drop: [passage_span, question_span]}
-          training: {practice: 12000}
+    overrides: {base: fifth}
   paper:
     data: {split: official, source: null, sha256: null}
     test: {source: null, sha256: null}

@@ -11,11 +11,11 @@ from pipeline.core.schema import validate
 from pipeline.core.storage import read_versioned, write_json
 
 FORMAT = 1
-MARK = "added.json"  # in a record's folder
+ADDED_FILE = "added.json"  # in a record's folder
 
 
 class Added(BaseModel):
-    """What such a record says in place of parameters and training."""
+    """What an added system's record holds in place of parameters and training."""
 
     format: int = FORMAT
     title: str
@@ -24,11 +24,11 @@ class Added(BaseModel):
     @classmethod
     def find(cls, record: Path) -> "Added | None":
         """None for the record of a run that was trained here."""
-        path = record / MARK
+        path = record / ADDED_FILE
         return validate(cls, read_versioned(path, FORMAT), str(path)) if path.exists() else None
 
     def save(self, record: Path) -> None:
-        write_json(record / MARK, self.model_dump())
+        write_json(record / ADDED_FILE, self.model_dump())
 
 
 class AddedSystem(NamedTuple):
@@ -37,10 +37,10 @@ class AddedSystem(NamedTuple):
 
 
 def added_systems(layout: Layout) -> dict[str, AddedSystem]:
-    """Those of one profile, by name."""
+    """The added systems that have a record on one profile, by name."""
     systems: dict[str, AddedSystem] = {}
-    for mark in sorted(layout.published("").glob(f"*-*/{MARK}")):
-        run, added = mark.parent.name, Added.find(mark.parent)
+    for path in sorted(layout.published("").glob(f"*-*/{ADDED_FILE}")):
+        run, added = path.parent.name, Added.find(path.parent)
         assert added
         systems.setdefault(run.rpartition("-")[0], AddedSystem(added.title, [])).runs.append(run)
     return systems

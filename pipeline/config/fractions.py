@@ -25,7 +25,7 @@ _TEXTBOOK = {
 
 
 def fewest_models(factors: int) -> int:
-    """The smallest fraction in which no two factors always move together."""
+    """The size of the smallest fraction in which no two main effects are aliased."""
     return 2 ** factors.bit_length()
 
 
@@ -35,7 +35,7 @@ def _generators(free: int, factors: int) -> list[str]:
         return [letters]
     if (2**free, factors) in _TEXTBOOK:
         return _TEXTBOOK[2**free, factors].split()
-    # While words of odd length last, no main effect coincides with a two-way interaction.
+    # Words of odd length come first: they alias no main effect with a two-way interaction.
     lengths = sorted(range(2, free + 1), key=lambda length: (length % 2 == 0, -length))
     words = ["".join(word) for length in lengths for word in combinations(letters, length)]
     return words[: factors - free]

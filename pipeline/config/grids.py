@@ -67,6 +67,8 @@ def size_of(study: Study) -> int:
 
 
 class Grid:
+    """A study's factors, and a variant for each combination of their levels that is run."""
+
     def __init__(self, baseline: Baseline) -> None:
         self._baseline, self._study = baseline, baseline.file.studies[baseline.study]
         self._levels: dict[str, list[_Level]] = {}
@@ -74,20 +76,20 @@ class Grid:
             with mistakes_in(f"study {baseline.study!r}, {factor!r}"):
                 self._levels[factor] = _levels(baseline.study, factor, stated)
         with mistakes_in(f"study {baseline.study!r}"):
-            self._check_factors_keep_apart()
+            self._check_no_shared_keys()
         self._baseline_levels = {factor: self._baseline_level(factor) for factor in self._levels}
         self.factors = [self._factor(name) for name in self._levels]
         self.variants = [self._variant(cell) for cell in self._cells()]
 
-    def _check_factors_keep_apart(self) -> None:
+    def _check_no_shared_keys(self) -> None:
         def keys(factor: str) -> set[str]:
             values = [level.change.layer.values() for level in self._levels[factor]]
             # Several factors may each add or drop their own heads.
             return {k for own in values for k, v in own.items() if not isinstance(v, dict)}
 
         for first, second in combinations(self._levels, 2):
-            for key in keys(first) & keys(second):
-                raise UserError(f"the factors {first!r} and {second!r} both set {key}")
+            if shared := ", ".join(sorted(keys(first) & keys(second))):
+                raise UserError(f"the factors {first!r} and {second!r} both set {shared}")
 
     def _baseline_level(self, factor: str) -> int | None:
         """The level that leaves the baseline as it is."""
@@ -124,10 +126,10 @@ class Grid:
         levels = {factor: self._levels[factor][index] for factor, index in indices.items()}
         title = ", ".join(f"{_short(factor)} {level.title}" for factor, level in levels.items())
         # A name gives only what differs from the baseline, and so outlasts a new factor.
-        away = sorted(
+        changed = sorted(
             factor for factor in levels if indices[factor] != self._baseline_levels[factor]
         )
-        entry = "-".join(f"{_short(factor)}_{levels[factor].name}" for factor in away)
+        entry = "-".join(f"{_short(factor)}_{levels[factor].name}" for factor in changed)
         changes = [levels[factor].change for factor in sorted(levels)]
         variant = self._baseline.changed(changes, entry or "baseline", title)
         return variant._replace(levels=tuple(cell))
@@ -146,10 +148,10 @@ class Grid:
                     (*own, self._variant(cell).signature)
                     for own, cell in zip(models, cells, strict=True)
                 ]
-            twins = [factor.levels[i] for i, own in enumerate(models) if models.count(own) > 1]
-            if twins:
+            alike = [factor.levels[i] for i, own in enumerate(models) if models.count(own) > 1]
+            if alike:
                 complaints.append(
-                    f"{factor.name!r}: the levels {' and '.join(twins[:4])} change nothing, "
+                    f"{factor.name!r}: the levels {' and '.join(alike[:4])} change nothing, "
                     "or only what nothing reads"
                 )
         return complaints

@@ -19,6 +19,17 @@ _AS_SHIPPED: dict[str, dict[str, object]] = {
         "training.warmup_steps": 1000,
         "training.checkpoint_seconds": 300,
     },
+    "further.models.best": {
+        "network.heads": [
+            "short_span",
+            "choice_span",
+            "expression",
+            "question_count",
+            "multi_span",
+            "duration",
+        ],
+        "training.practice": 12000,
+    },
 }
 _UNCHANGED = DEFAULTS | {"encoder": NO_ENCODER}
 
@@ -31,53 +42,69 @@ def _reads(model: Model, key: str) -> bool:
 
 
 class _Search:
+    """Looks through the layers of a catalogue's models for settings that have no effect."""
+
     def __init__(
         self, catalogue: Catalogue, chosen: Sequence[Model], typed: Collection[str]
     ) -> None:
         self.catalogue, self.typed = catalogue, typed
-        self.sound = catalogue.valid_models()
-        self.chosen = chosen or self.sound
+        self.valid_models = catalogue.valid_models()
+        self.chosen = chosen or self.valid_models
 
     def was_typed(self, path: str) -> bool:
         return any(f"{path}.".startswith(f"{typed}.") for typed in self.typed)
 
-    def is_changed(self, placed: LocatedLayer, key: str) -> bool:
-        value = placed.layer.values()[key]
-        if self.was_typed(f"{placed.path}.{key}"):
+    def is_changed(self, located: LocatedLayer, key: str) -> bool:
+        value = located.layer.values()[key]
+        if self.was_typed(f"{located.path}.{key}"):
             return True
-        if placed.model:  # a model's own setting is meant, even at the default's value
-            return value != _AS_SHIPPED.get(placed.path, {}).get(key, ...)
+        if located.model:  # a model's own setting is meant, even at the default's value
+            return value != _AS_SHIPPED.get(located.path, {}).get(key, ...)
         return value != _UNCHANGED.get(key, ...)
 
-    def meant_for(self, model: Model, placed: LocatedLayer, key: str) -> Sequence[Model]:
+    def meant_for(self, model: Model, located: LocatedLayer, key: str) -> Sequence[Model]:
         """The models of which one should read a setting. Another may inherit it and not care."""
-        if placed.model:
-            return [model, self.catalogue.models[placed.model]]
-        if placed.path.startswith("studies."):
-            study = self.catalogue.studies[placed.path.split(".")[1]]
+        if located.model:
+            return [model, self.catalogue.models[located.model]]
+        if located.path.startswith("studies."):
+            study = self.catalogue.studies[located.path.split(".")[1]]
             cells = study.models if study.kind == "grid" else [model.name]
             return [self.catalogue.models[name] for name in cells]
-        if placed.in_profile and not self.was_typed(f"{placed.path}.{key}"):
-            return self.sound
+        if located.in_profile and not self.was_typed(f"{located.path}.{key}"):
+            return self.valid_models
         return self.chosen
+
+    def hidden_by(
+        self, winner: LocatedLayer, earlier: list[LocatedLayer], key: str
+    ) -> Iterator[LocatedLayer]:
+        """The earlier layers whose value for the key someone may expect to count.
+
+        A model replaces its base's value on purpose, and so does a profile.
+        """
+        yield from [located for located in earlier if not located.in_profile][-1:]
+        overrides = [located for located in earlier if located.in_profile]
+        last_for = {located.model: located for located in [*overrides, winner]}
+        for located in overrides:
+            if located is last_for[located.model] or self.was_typed(f"{located.path}.{key}"):
+                yield located
 
     def faults(self, model: Model) -> Iterator[tuple[str, str]]:
         """The path of each setting that has no effect on this model, and the reason."""
         setters = defaultdict(list)
-        for placed in model.layers:
-            for key in placed.layer.values():
-                setters[key].append(placed)
+        for located in model.layers:
+            for key in located.layer.values():
+                setters[key].append(located)
         for key, (*earlier, winner) in setters.items():
             value = winner.layer.values()[key]
             if not _reads(model, key):
-                meant_for = (m for m in self.meant_for(model, winner, key) if m in self.sound)
-                if value != _UNCHANGED.get(key, ...) and not any(_reads(m, key) for m in meant_for):
+                readers = self.meant_for(model, winner, key)
+                is_read = any(m in self.valid_models and _reads(m, key) for m in readers)
+                if value != _UNCHANGED.get(key, ...) and not is_read:
                     yield f"{winner.path}.{key}", "no head or body reads it"
             elif winner.in_profile and not isinstance(value, dict):
-                own = [placed for placed in earlier if not placed.in_profile]
-                for placed in [*own[-1:], *(placed for placed in earlier if placed.in_profile)]:
-                    if placed.layer.values()[key] != value and self.is_changed(placed, key):
-                        yield f"{placed.path}.{key}", f"{winner.path}.{key} wins"
+                for located in self.hidden_by(winner, earlier, key):
+                    if located.layer.values()[key] != value and self.is_changed(located, key):
+                        yield f"{located.path}.{key}", f"{winner.path}.{key} wins"
 
 
 def ineffective_settings(
@@ -90,7 +117,7 @@ def ineffective_settings(
     """
     search = _Search(catalogue, chosen, typed)
     affected = defaultdict(list)
-    for model in search.sound:
+    for model in search.valid_models:
         for path, reason in search.faults(model):
             its_own = f".{model.name}." in path and search.was_typed(path)
             if model in search.chosen or its_own:

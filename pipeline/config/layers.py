@@ -4,6 +4,8 @@ from typing import Any
 
 from pipeline.core.schema import Settings
 
+INPUTS = ("numbers", "encoder")  # the keys that say which data stages a model reads
+
 
 class Layer(Settings):
     """Some of a recipe's settings. Their values are checked once all layers are merged."""
@@ -35,21 +37,19 @@ class Change(Layer):
     encoder: str | None = None
 
     def values(self) -> dict[str, Any]:
-        inputs = {"numbers": self.numbers, "encoder": self.encoder}
-        return super().values() | {key: name for key, name in inputs.items() if name is not None}
+        return super().values() | self.model_dump(include=set(INPUTS), exclude_none=True)
 
 
 class ModelEntry(Change):
-    """A listed model. DVC cannot follow `base`, so each names its own inputs."""
+    """A listed model: what it changes in its base, or else in the defaults."""
 
     base: str | None = None
-    numbers: str
-    encoder: str
 
 
 class Overrides(Layer):
     """A profile's settings for every model, and then for the models that it names."""
 
+    base: str | None = None  # another profile, whose overrides these add to
     models: dict[str, Layer] = {}
 
 

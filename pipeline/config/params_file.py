@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, Field
 from ruamel.yaml import YAML, YAMLError
 
-from pipeline.config.layers import Layer, ModelEntry, Overrides
+from pipeline.config.layers import INPUTS, Layer, ModelEntry, Overrides
 from pipeline.config.slices import SliceRule
 from pipeline.config.studies import Seeds, Study
 from pipeline.core.errors import UserError, unknown
@@ -38,7 +38,7 @@ class Profile(Settings):
 
 
 class Further(Settings):
-    """What studies/dvc.yaml runs, and a bare `dvc repro` leaves alone."""
+    """Models and encoders that a bare `dvc repro` leaves alone."""
 
     encoders: dict[Name, str] = {}
     models: dict[Name, ModelEntry] = {}
@@ -71,7 +71,28 @@ class ParamsFile(Settings):
         file = validate(cls, params | {"profile": profile or params.get("profile")}, str(PARAMS))
         if file.profile not in file.profiles:
             raise unknown("profile", file.profile, file.profiles)
+        for name in file.profiles:
+            file.overrides_of(name)
+        for name, entry in file.models.items():
+            if missing := [f"`{key}`" for key in INPUTS if getattr(entry, key) is None]:
+                raise UserError(
+                    f"{PARAMS}: the model {name!r} must name {' and '.join(missing)}, since "
+                    "dvc.yaml cannot follow `base`. A model in further.models need not."
+                )
         return file
+
+    def overrides_of(self, profile: str) -> dict[str, Overrides]:
+        """All that apply on a profile, by the profile that states them: its furthest base first."""
+        chain = [profile]
+        while (base := self.profiles[chain[-1]].overrides.base) is not None:
+            place = f"{PARAMS}, profiles.{chain[-1]}.overrides.base"
+            if base not in self.profiles:
+                raise UserError(f"{place}: {unknown('profile', base, self.profiles)}")
+            if base in chain:
+                circle = " → ".join([*chain, base])
+                raise UserError(f"{place}: the bases go round in a circle: {circle}")
+            chain.append(base)
+        return {name: self.profiles[name].overrides for name in reversed(chain)}
 
     @property
     def layout(self) -> Layout:

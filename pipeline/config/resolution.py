@@ -1,10 +1,10 @@
 """From a model's layers of settings to its full parameters, checked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from pipeline.config.layers import HeadChange, Layer, ModelEntry, nested
+from pipeline.config.layers import INPUTS, HeadChange, Layer, ModelEntry, nested
 from pipeline.config.parameters import Parameters, Recipe
 from pipeline.config.params_file import ParamsFile
 from pipeline.config.parts import as_read, available, parts_of, unread_keys
@@ -40,6 +40,8 @@ class LocatedLayer(NamedTuple):
 
 
 class Resolved(NamedTuple):
+    """A model's full parameters on one profile."""
+
     parameters: Parameters
     numbers: str  # the entries of params.yaml that name its inputs
     encoder: str
@@ -71,26 +73,35 @@ def _lineage(file: ParamsFile, model: str) -> dict[str, ModelEntry]:
 def layers_of(file: ParamsFile, model: str, profile: str) -> list[LocatedLayer]:
     """A listed model's layers, of which the later wins.
 
+    The order is the defaults, the model's bases, the model, the profile's overrides for all
+    models, and those for this model. Of each kind of override, a base profile's come first.
+
     A model built on one that the profile names starts from the profile's result, or no ablation
     of `best` could change what the profile chose for it.
     """
-    overrides, own = file.profiles[profile].overrides, f"profiles.{profile}.overrides"
-    layers, waiting = [LocatedLayer("defaults", file.defaults)], [LocatedLayer(own, overrides)]
+    overrides = {f"profiles.{p}.overrides": own for p, own in file.overrides_of(profile).items()}
+    layers = [LocatedLayer("defaults", file.defaults)]
+    for_all = [LocatedLayer(path, own) for path, own in overrides.items()]
     for name, entry in _lineage(file, model).items():
         section = "models" if name in file.models else "further.models"
         layers.append(LocatedLayer(f"{section}.{name}", entry, name))
-        if name in overrides.models:
-            layers += [*waiting, LocatedLayer(f"{own}.models.{name}", overrides.models[name], name)]
-            waiting = []
-    return [*layers, *waiting]
+        for_this = [
+            LocatedLayer(f"{path}.models.{name}", own.models[name], name)
+            for path, own in overrides.items()
+            if name in own.models
+        ]
+        if for_this:
+            layers += [*for_all, *for_this]
+            for_all = []
+    return [*layers, *for_all]
 
 
 def _changed_heads(heads: Any, change: HeadChange) -> list[str]:
     """An added head takes a dropped one's place, as it would in a list written by hand."""
     if not isinstance(heads, list):
         raise UserError("network.heads: should be a list")
-    for name in set(change.drop).difference(heads):
-        raise UserError(f"network.heads: cannot drop {name!r}, which is not among {heads}")
+    if absent := [repr(name) for name in change.drop if name not in heads]:
+        raise UserError(f"network.heads: cannot drop {', '.join(absent)} from {heads}")
     added = iter([name for name in change.add if name not in heads or name in change.drop])
     kept = [next(added, None) if name in change.drop else name for name in heads]
     return [*filter(None, kept), *added]
@@ -98,24 +109,26 @@ def _changed_heads(heads: Any, change: HeadChange) -> list[str]:
 
 def _merged(layers: Sequence[LocatedLayer]) -> dict[str, Any]:
     values: dict[str, Any] = {"network.heads": NetworkSettings().heads}
-    for placed in layers:
-        for key, value in placed.layer.values().items():
+    for located in layers:
+        for key, value in located.layer.values().items():
             if key == "network.heads" and isinstance(value, dict):
                 value = _changed_heads(values[key], validate(HeadChange, value, key))
             values[key] = value
     return values
 
 
+def _check_known(kind: str, names: Iterable[str], known: list[str]) -> None:
+    if mistakes := [str(unknown(kind, name, known)) for name in names if name not in known]:
+        raise UserError(" ".join(mistakes))
+
+
 def _check_parts(network: NetworkSettings) -> None:
     heads, bodies = available("heads"), available("bodies")
-    if network.body not in bodies:
-        raise unknown("network.body", network.body, bodies)
-    for name in set(network.heads).difference(heads):
-        raise unknown("head in network.heads:", name, heads)
+    _check_known("network.body", [network.body], bodies)
+    _check_known("head in network.heads:", network.heads, heads)
     if len(set(network.heads)) < len(network.heads):
         raise UserError("network.heads: a head is listed twice")
-    for name in set(network.options).difference(heads, bodies):
-        raise unknown("head or body in network.options:", name, [*heads, *bodies])
+    _check_known("head or body in network.options:", network.options, [*heads, *bodies])
 
 
 def _checked_options(network: NetworkSettings) -> dict[str, dict[str, Any]]:
@@ -150,7 +163,10 @@ def _check_sizes(parameters: Parameters) -> None:
 
 
 def resolve(file: ParamsFile, layers: Sequence[LocatedLayer], profile: str) -> Resolved:
+    """Merges a model's layers, and checks the result."""
     values = _merged(layers)
+    if missing := [f"`{key}`" for key in INPUTS if key not in values]:
+        raise UserError(f"neither it nor a base names {' or '.join(missing)}")
     numbers, encoder = values.pop("numbers"), values.pop("encoder")
     if numbers not in file.numbers:
         raise unknown("entry of `numbers`:", numbers, file.numbers)

@@ -13,7 +13,7 @@ from pipeline.core.storage import digest
 
 
 def signature(parameters: Parameters) -> str:
-    """Equal for two sets of parameters exactly when they are one model."""
+    """A hash that tells models apart: that of the parameters which can change a result."""
     return digest(parameters.deciding())
 
 

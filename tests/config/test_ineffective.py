@@ -77,6 +77,28 @@ def test_a_setting_that_works_or_is_anothers_is_not(warnings, assignment, model)
     assert warnings(assignment, model) == []
 
 
+@pytest.mark.parametrize("typed", [False, True], ids=["edited", "with --set"])
+@pytest.mark.parametrize("profile", ["small", "tuning", "fifth", "fifth_tuning"])
+def test_a_profile_replaces_its_bases_setting_without_a_warning(warnings, profile, typed):
+    own = f"profiles.{profile}.overrides"
+    assert warnings(f"{own}.training.epochs=1", "naqanet", profile, typed) == []
+    assert warnings(f"{own}.models.finetuned.training.epochs=1", "best", profile, typed) == []
+
+
+def test_an_inherited_setting_is_named_where_it_is_written(warnings):
+    assert warnings("profiles.tuning.overrides.training.epochs=1", "best", "tuning") == [
+        "profiles.tuning.overrides.training.epochs has no effect on best: "
+        "profiles.fifth.overrides.models.finetuned.training.epochs wins"
+    ]
+
+
+def test_a_bases_replaced_setting_is_named_only_if_it_was_typed(warnings):
+    assignment = "profiles.fifth.overrides.training.epochs=1"
+    assert warnings(assignment, "naqanet", "small") == []
+    (warning,) = warnings(assignment, "naqanet", "small", typed=True)
+    assert warning.endswith("profiles.small.overrides.training.epochs wins")
+
+
 def test_a_typed_setting_is_named_even_for_a_model_that_is_not_run(warnings):
     assert len(warnings("models.naqanet.network.hints=true", "simple_ne", typed=True)) == 1
 

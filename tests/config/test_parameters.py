@@ -92,13 +92,50 @@ def test_the_names_that_the_manual_adds_are_free(page):
 
 def test_tuning_is_small_on_passages_set_aside():
     small, tuning = (params()["profiles"][name] for name in ("small", "tuning"))
-    assert tuning == small | {"data": small["data"] | {"aside": True}}
+    own = {"data": small["data"] | {"aside": True}, "overrides": {"base": "small"}}
+    assert tuning == small | own
 
 
 def test_fifth_tuning_is_fifth_scored_on_the_passages_that_it_sets_aside():
     fifth, tuning = (params()["profiles"][name] for name in ("fifth", "fifth_tuning"))
     assert fifth["data"].pop("choose_on") == "aside" and tuning["data"].pop("aside")
-    assert tuning == fifth
+    assert tuning == fifth | {"overrides": {"base": "fifth"}}
+
+
+def test_a_further_model_takes_its_inputs_from_its_base():
+    values = params()
+    values["further"]["models"] |= {
+        "mine": {"base": "simple_bert", "numbers": "extended"},
+        "next": {"base": "mine"},
+    }
+    resolved = Project.of(values).catalogue.model("next").resolved
+    assert (resolved.numbers, resolved.encoder) == ("extended", "bert")
+
+
+def test_a_further_model_with_no_base_must_name_its_inputs():
+    values = params()
+    values["further"]["models"]["mine"] = {"numbers": "paper"}
+    with pytest.raises(UserError, match=r"model 'mine'.*neither it nor a base names `encoder`"):
+        Project.of(values).choose(["mine"])
+
+
+def test_a_profile_with_a_base_is_as_if_it_had_copied_the_overrides():
+    based, copied = params(), params()
+    training = {"epochs": 1, "l2": 0.5}
+    own = {"training": training, "models": {"finetuned": {"training": {"batch_size": 2}}}}
+    based["profiles"]["paper"]["overrides"] = {"base": "fifth_tuning", **own}
+    overrides = copied["profiles"]["paper"]["overrides"] = copied["profiles"]["fifth"]["overrides"]
+    overrides["training"] |= training
+    overrides["models"]["finetuned"]["training"]["batch_size"] = 2
+    for model, epochs in {"naqanet": 1, "best": 3, "minilm": 2}.items():
+        assert resolve(based, model, "paper") == resolve(copied, model, "paper")
+        assert resolve(based, model, "paper").training.epochs == epochs
+
+
+def test_best_has_one_recipe_that_profiles_only_resize():
+    paper, demo, fifth = (resolve(params(), "best", name) for name in ("paper", "demo", "fifth"))
+    assert paper.network.heads == demo.network.heads == fifth.network.heads
+    assert paper.training.practice == fifth.training.practice > demo.training.practice > 0
 
 
 def test_a_model_built_on_one_that_the_profile_names_keeps_its_own_settings():
@@ -154,6 +191,11 @@ def test_a_source_inside_the_workspace_is_stored_from_its_root(file, tmp_path_fa
         ("models.naqanet.encoder=modernbert", "put it in further.models"),
         ("models.best={numbers: paper, encoder: none}", "under `further` and outside it"),
         ("profiles.demo.overrides.models.bets={}", "Did you mean 'best'"),
+        ("profiles.paper.overrides.base=smal", "paper.overrides.base: .*Did you mean 'small'"),
+        ("profiles.paper.overrides.base=paper", "circle: paper → paper"),
+        ("profiles.fifth.overrides.base=tuning", "circle: small → fifth → tuning → small"),
+        ("models.mine={base: naqanet}", "'mine' must name `numbers` and `encoder`.*further"),
+        ("models.mine={base: naqanet, numbers: paper}", "'mine' must name `encoder`"),
         ("epochs=2", "Did you mean defaults.training.epochs"),
         ("defaults.training.epoch=2", "unknown parameter 'training.epoch'"),
         ("profiles.paper.overrides.training.epoch=2", "unknown parameter 'training.epoch'"),
@@ -161,6 +203,8 @@ def test_a_source_inside_the_workspace_is_stored_from_its_root(file, tmp_path_fa
         ("defaults.training.batch_size=0", "greater than 0"),
         ("defaults.training.batch_size=true", "batch_size"),
         ("defaults.network.heads=[cuont]", "Did you mean 'count'"),
+        ("defaults.network.heads=[cuont, spam]", "'cuont'.*'spam'"),
+        ("models.naqanet.network.heads={drop: [b, a]}", "cannot drop 'b', 'a'"),
         ("models.naqanet.base=cnaqanet", "circle"),
         ("models.naqanet.base=nothing", "unknown model 'nothing'"),
         ("models.naqanet.numbers=papre", "Did you mean 'paper'"),
