@@ -1,24 +1,31 @@
-"""What each head and body declares: the settings that it reads, and the schema of its options.
+"""The heads and bodies that params.yaml can name: the settings that each reads, and its options.
 
-The declarations are read from the source, because importing a part would load torch.
+Only importing a part tells, and that loads torch, which `plan` and `report` do without. So another
+process imports it, and its answer is remembered by the digest of the part's code.
 """
 
-import ast
+import atexit
+import json
+import subprocess
+import sys
+import threading
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
-from importlib.util import resolve_name
-from typing import Any, NamedTuple
+from typing import Any
 
-from pydantic import BaseModel
-
+from pipeline.config import declarations
+from pipeline.config.declarations import Description
 from pipeline.config.parameters import DEFAULTS, Parameters, Recipe
 from pipeline.core.errors import UserError, unknown
-from pipeline.core.layout import CODE_ROOT
-from pipeline.core.modules import module_file, package_of
+from pipeline.core.imports import Closures
+from pipeline.core.layout import CODE_ROOT, PARAMS, home
+from pipeline.core.memo import remembered
+from pipeline.core.modules import module_file
 from pipeline.model.settings import NetworkSettings
 from pipeline.training.settings import PRACTICE_MODULE
 
-_INTERFACE = "pipeline.model.interface"
 _ALWAYS_READ = ("network.body", "network.heads", "network.hidden", "network.dropout")
 # What matters only if a part reads it: dotted keys, by the name that a part gives in `reads`.
 _OPTIONAL = {
@@ -36,71 +43,9 @@ def available(package: str) -> list[str]:
     return sorted(files + [path.parent.name for path in folder.glob("[!_]*/__init__.py")])
 
 
-class _Class(NamedTuple):
-    module: str
-    node: ast.ClassDef
-
-
-@cache
-def _statements(module: str) -> list[ast.stmt]:
-    path = module_file(module, CODE_ROOT)
-    try:
-        return ast.parse((CODE_ROOT / path).read_bytes()).body if path else []
-    except SyntaxError as error:
-        raise UserError(f"{path}, line {error.lineno}: {error.msg}") from None
-
-
-def _names_bound(statement: ast.stmt) -> list[str]:
-    if isinstance(statement, ast.ClassDef | ast.FunctionDef):
-        return [statement.name]
-    if isinstance(statement, ast.Import | ast.ImportFrom):
-        return [alias.asname or alias.name.partition(".")[0] for alias in statement.names]
-    if isinstance(statement, ast.Assign):
-        return [ast.unparse(target) for target in statement.targets]
-    return [ast.unparse(statement.target)] if isinstance(statement, ast.AnnAssign) else []
-
-
-def _definition(name: str, statements: list[ast.stmt]) -> ast.stmt | None:
-    return next((s for s in reversed(statements) if name in _names_bound(s)), None)
-
-
-def _package(module: str) -> str:
-    path = module_file(module, CODE_ROOT)
-    return package_of(path) if path else ""
-
-
-def _ancestry(module: str, name: str) -> list[_Class]:
-    """The class that has this name in this module, then its bases within the workspace."""
-    statement = _definition(name, _statements(module))
-    if isinstance(statement, ast.ImportFrom):
-        source = resolve_name("." * statement.level + (statement.module or ""), _package(module))
-        imported = statement.names[_names_bound(statement).index(name)].name
-        return _ancestry(source, imported) if source != module else []
-    if not isinstance(statement, ast.ClassDef):
-        return []
-    if module == _INTERFACE:
-        return [_Class(module, statement)]
-    bases = [base for base in map(ast.unparse, statement.bases) if base != name]
-    return [_Class(module, statement), *(c for base in bases for c in _ancestry(module, base))]
-
-
-def _evaluate(module: str, statement: ast.stmt, name: str) -> Any:
-    """Runs one statement of a class, after just those of its module that it needs."""
-    everything, needed = _statements(module), [statement]
-    for user in needed:
-        for node in ast.walk(user):
-            source = _definition(node.id, everything) if isinstance(node, ast.Name) else None
-            if source and source not in needed:
-                needed.append(source)
-    program = ast.Module([*(s for s in everything if s in needed), statement], type_ignores=[])
-    namespace = {"__name__": module, "__package__": _package(module)}
-    exec(compile(program, str(module_file(module, CODE_ROOT)), "exec"), namespace)
-    return namespace[name]
-
-
 @dataclass(frozen=True)
-class Part:
-    """A head or a body."""
+class NamedPart:
+    """A head or a body, by its name in params.yaml."""
 
     package: str
     name: str
@@ -110,42 +55,108 @@ class Part:
         return f"pipeline.{self.package}.{self.name}"
 
     @cached_property
-    def _classes(self) -> list[_Class]:
-        """The part's class and its bases, short of `Head` or `Body`."""
-        for statement in reversed(_statements(self.module)):
-            if isinstance(statement, ast.ClassDef):
-                ancestry = _ancestry(self.module, statement.name)
-                if any(ancestor.module == _INTERFACE for ancestor in ancestry):
-                    return [ancestor for ancestor in ancestry if ancestor.module != _INTERFACE]
-        return []
-
-    def _declared(self, name: str) -> list[Any]:
-        """The attribute's value in each of the part's classes that has its own."""
-        found = ((module, _definition(name, node.body)) for module, node in self._classes)
-        return [_evaluate(module, statement, name) for module, statement in found if statement]
-
-    @cached_property
     def reads(self) -> frozenset[str]:
-        """Dotted keys. A class that declares nothing may read anything."""
-        declared = self._declared("reads")
-        if not declared or len(declared) < len(self._classes):
+        """The dotted keys of the optional settings that it reads.
+
+        A part that is broken or gone may have read anything, and its records must still open.
+        """
+        with suppress(UserError):
+            if self.name in available(self.package):
+                return self._declared_reads()
+        return frozenset(_OPTIONAL.values())
+
+    def checked_options(self, given: dict[str, Any]) -> dict[str, Any]:
+        """The options that differ from its defaults. Raises for a mistake in them or the part."""
+        self._declared_reads()
+        return self._describe(given)["options"]
+
+    def _declared_reads(self) -> frozenset[str]:
+        if (declared := self._describe(None)["reads"]) is None:
             return frozenset(_OPTIONAL.values())
-        if any(isinstance(own, str) for own in declared):
-            raise UserError(f"`reads` of {self.module} should be a tuple; it may lack a comma")
-        names = {name for own in declared for name in own if f"network.{name}" not in _ALWAYS_READ}
-        for name in names.difference(_OPTIONAL):
-            raise unknown(f"setting in `reads` of {self.module}:", name, _OPTIONAL)
+        names = [name for name in declared if f"network.{name}" not in _ALWAYS_READ]
+        check_known(f"setting in `reads` of {self.module}:", names, list(_OPTIONAL))
         return frozenset(_OPTIONAL[name] for name in names)
 
-    @cached_property
-    def options(self) -> type[BaseModel] | None:
-        return next(iter(self._declared("Options")), None)
+    def _describe(self, options: dict[str, Any] | None) -> Description:
+        found = _answer(self.module, json.dumps([self.package, self.name, options], default=str))
+        if "mistake" in found:
+            raise UserError(found["mistake"])
+        return found
 
 
-_part = cache(Part)
+class _Importer:
+    """The process that runs `declarations.py`. It starts at the first request, and serves all."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._lock = threading.Lock()
+        atexit.register(self._stop)
+
+    def ask(self, module: str, request: str) -> Description:
+        """Raises for a mistake, so that none is remembered: installing a package may mend it."""
+        with self._lock:
+            # Twice, since the process ends by itself when it has been idle.
+            for _ in range(2):
+                if line := self._exchange(request):
+                    break
+                status = self._stop()
+            else:
+                file = module_file(module, CODE_ROOT)
+                raise UserError(f"{file}: importing it ended Python with status {status}")
+        found: Description = json.loads(line)
+        if "mistake" in found:
+            raise UserError(found["mistake"])
+        return found
+
+    def _exchange(self, request: str) -> bytes:
+        """The line that answers the request, or nothing if the process has ended."""
+        self._process = self._process or subprocess.Popen(
+            [sys.executable, "-m", declarations.__name__],
+            cwd=CODE_ROOT,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+        assert self._process.stdin and self._process.stdout
+        with suppress(BrokenPipeError):
+            self._process.stdin.write(f"{request}\n".encode())
+            self._process.stdin.flush()
+        return self._process.stdout.readline()
+
+    def _stop(self) -> int | None:
+        """Ends the process, and gives its exit status."""
+        process, self._process = self._process, None
+        if process:
+            process.kill()
+            process.communicate()
+        return process.returncode if process else None
 
 
-def parts_of(network: NetworkSettings) -> list[Part]:
+_importer, _closures = _Importer(), Closures(CODE_ROOT)
+
+
+@cache
+def _answer(module: str, request: str) -> Description:
+    # Another process saves nothing once torch is loaded, nor where no answer can be remembered.
+    if "torch" in sys.modules or not (home() / PARAMS).exists():
+        return declarations.describe(*json.loads(request))
+    code = _closures.of([module, declarations.__name__])
+    try:
+        return remembered(["part", request, code], lambda: _importer.ask(module, request))
+    except UserError as error:
+        return {"mistake": str(error)}
+
+
+def check_known(kind: str, names: Iterable[str], known: list[str]) -> None:
+    """Raises with every one of the names that is not known."""
+    if mistakes := [str(unknown(kind, name, known)) for name in names if name not in known]:
+        raise UserError(" ".join(mistakes))
+
+
+_part = cache(NamedPart)
+
+
+def parts_of(network: NetworkSettings) -> list[NamedPart]:
     return [_part("bodies", network.body), *(_part("heads", name) for name in network.heads)]
 
 

@@ -1,13 +1,13 @@
 """From a model's layers of settings to its full parameters, checked."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from pipeline.config.layers import INPUTS, HeadChange, Layer, ModelEntry, nested
 from pipeline.config.parameters import Parameters, Recipe
 from pipeline.config.params_file import ParamsFile
-from pipeline.config.parts import as_read, available, parts_of, unread_keys
+from pipeline.config.parts import as_read, available, check_known, parts_of, unread_keys
 from pipeline.core.errors import UserError, unknown
 from pipeline.core.layout import PARAMS
 from pipeline.core.schema import validate
@@ -117,32 +117,21 @@ def _merged(layers: Sequence[LocatedLayer]) -> dict[str, Any]:
     return values
 
 
-def _check_known(kind: str, names: Iterable[str], known: list[str]) -> None:
-    if mistakes := [str(unknown(kind, name, known)) for name in names if name not in known]:
-        raise UserError(" ".join(mistakes))
-
-
 def _check_parts(network: NetworkSettings) -> None:
     heads, bodies = available("heads"), available("bodies")
-    _check_known("network.body", [network.body], bodies)
-    _check_known("head in network.heads:", network.heads, heads)
+    check_known("network.body", [network.body], bodies)
+    check_known("head in network.heads:", network.heads, heads)
     if len(set(network.heads)) < len(network.heads):
         raise UserError("network.heads: a head is listed twice")
-    _check_known("head or body in network.options:", network.options, [*heads, *bodies])
+    check_known("head or body in network.options:", network.options, [*heads, *bodies])
 
 
 def _checked_options(network: NetworkSettings) -> dict[str, dict[str, Any]]:
     """The options of the network's own parts, where they differ from those parts' defaults."""
-    checked = {}
-    for part in parts_of(network):
-        key, given = f"network.options.{part.name}", network.options.get(part.name, {})
-        if part.options:
-            options = validate(part.options, given, key)
-            for name in given.keys() - options.model_dump().keys():
-                raise UserError(f"{key}: unknown parameter {name!r}")
-            checked[part.name] = options.model_dump(mode="json", exclude_defaults=True)
-        elif given:
-            raise UserError(f"{key}: {part.module} declares no `Options`")
+    checked = {
+        part.name: part.checked_options(network.options.get(part.name, {}))
+        for part in parts_of(network)
+    }
     return {name: options for name, options in checked.items() if options}
 
 

@@ -1,17 +1,20 @@
 """What heads and bodies declare. Each case runs in a workspace with heads of a user's."""
 
 import json
+import os
 import re
+import shutil
+import signal
 import subprocess
 import sys
 
 import pytest
 
-from pipeline.config.parts import Part, available
+from pipeline.config.parts import NamedPart, _Importer, as_read, available
 from pipeline.identity.code import Code
 from pipeline.model.settings import NetworkSettings
 from pipeline.orchestration.workspace import copy_release
-from tests.support import ROOT
+from tests.support import ROOT, recipe
 
 (MANUALS_HEAD,) = re.findall(
     r"```python\n(.*?)```", (ROOT / "docs/adding-a-head.md").read_text(), re.S
@@ -22,6 +25,16 @@ HEADS = {
     "undeclared": "from pipeline.heads.count import Count\n\nclass Mine(Count): ...\n",
     "misdeclared": "from pipeline.heads.count import Count\nclass M(Count): reads = ('hint',)\n",
     "broken": "class (",
+    "failing": "from pipeline.heads.count import Count\n\nimport no_such_package\n",
+    "exiting": "import sys\nsys.exit('no\\nmore')\n",
+    "crashing": "import os\nos._exit(3)\n",
+    "empty": "",
+    "schemaless": "from .count import Count\nclass M(Count):\n    class Options: ...\n",
+    "chatty": "import os\nprint('hello')\nos.write(1, b'{')\n" + MANUALS_HEAD,
+    "computed": (
+        "from . import count\n\nclass M(count.Count):\n    pass\n\nM.reads = ('operands',)\n"
+    ),
+    "helped": "from helper import READS\nfrom .count import Count\nclass M(Count): reads = READS\n",
 }
 PROGRAM = """
 import json, sys
@@ -29,23 +42,36 @@ from pipeline.config.params_file import load_params
 from pipeline.config.project import Project
 from pipeline.core.errors import plain_failures
 
-values = load_params()
-values["models"]["simple_ne"]["network"] = json.loads(sys.argv[1])
+started = []
+sys.addaudithook(lambda event, _: event == "subprocess.Popen" and started.append(event))
+values, edits = load_params(), json.loads(sys.argv[1])
+values["further"]["models"] |= edits["models"]
+values["studies"] |= edits["studies"]
 with plain_failures():
-    print(Project.of(values).parameters("simple_ne").network.model_dump_json())
+    network = Project.of(values).parameters("mine").network
+print(json.dumps(network.model_dump() | {"processes": len(started)}))
 assert "torch" not in sys.modules
 """
 
 
 @pytest.fixture(scope="module")
-def resolved(tmp_path_factory):
+def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("parts")
     copy_release(folder)
     for name, code in HEADS.items():
         (folder / f"pipeline/heads/{name}.py").write_text(code)
+    return folder
 
-    def network(head, **settings):
-        given = json.dumps({"heads": ["passage_span", head], **settings})
+
+@pytest.fixture
+def resolved(folder):
+    def model(head, **settings):
+        return {"base": "simple_ne", "network": {"heads": ["passage_span", head], **settings}}
+
+    def network(head, beside=(), grid=None, **settings):
+        models = {other: model(other) for other in beside} | {"mine": model(head, **settings)}
+        studies = {"own": {"baseline": "mine", "grid": grid}} if grid else {}
+        given = json.dumps({"models": models, "studies": studies})
         line = [sys.executable, "-c", PROGRAM, given]
         result = subprocess.run(line, cwd=folder, capture_output=True, text=True)
         return result.stderr if result.returncode else json.loads(result.stdout)
@@ -70,14 +96,71 @@ def test_options_are_checked_by_the_parts_own_schema(resolved):
     assert "unknown parameter 'widht'" in options("yes_no", widht=8)
 
 
-def test_a_mistake_in_a_part_is_named(resolved):
-    assert "Did you mean 'hints'" in resolved("misdeclared")
-    assert resolved("broken").startswith("error: ") and "broken.py, line 1" in resolved("broken")
+def test_a_declaration_may_be_any_python(resolved):
+    found = resolved("computed", operands=3, constants=[1])
+    assert (found["operands"], found["constants"]) == (3, [])
+
+
+def test_one_process_answers_for_every_part_and_option_and_then_none_is_needed(resolved, folder):
+    shutil.rmtree(folder / ".state", ignore_errors=True)
+    grid = {"network.options.yes_no.width": [1, 2, 3]}
+    assert [resolved("yes_no", grid=grid)["processes"] for _ in range(2)] == [1, 0]
+
+
+def test_an_edit_of_a_helper_outside_the_package_is_seen(resolved, folder):
+    for reads, operands in {"()": 2, "('operands',)": 3}.items():
+        (folder / "helper.py").write_text(f"READS = {reads}\n")
+        assert resolved("helped", operands=3)["operands"] == operands
+
+
+@pytest.mark.parametrize(
+    ("head", "message"),
+    [
+        ("misdeclared", "Did you mean 'hints'"),
+        ("broken", "pipeline/heads/broken.py, line 1"),
+        ("failing", "pipeline/heads/failing.py, line 3: ModuleNotFoundError: No module named"),
+        ("exiting", "pipeline/heads/exiting.py, line 2"),
+        ("crashing", "pipeline/heads/crashing.py: importing it ended Python with status 3"),
+        ("schemaless", "pipeline/heads/schemaless.py: AttributeError"),
+        ("empty", "pipeline.heads.empty must define exactly one Head class"),
+    ],
+)
+def test_a_mistake_in_a_part_is_named_in_one_line(resolved, head, message):
+    (line,) = resolved(head).splitlines()
+    assert line.startswith("error: ") and message in line
+
+
+def test_a_part_that_prints_or_is_broken_stops_no_other(resolved):
+    found = resolved("chatty", beside=["failing", "crashing"], options={"chatty": {"width": 8}})
+    assert found["options"] == {"chatty": {"width": 8}}
+
+
+def test_a_process_that_ended_while_idle_is_started_again():
+    importer, request = _Importer(), json.dumps(["heads", "expression", None])
+    first = importer.ask("pipeline.heads.expression", request)
+    importer._process.send_signal(signal.SIGALRM)
+    importer._process.wait()
+    assert importer.ask("pipeline.heads.expression", request) == first
+
+
+def test_a_record_opens_when_its_head_is_gone():
+    parameters = recipe().with_values({"network.heads": ["gone"], "network.operands": 3})
+    assert as_read(parameters) == parameters
+
+
+def test_outside_a_workspace_no_process_is_started_and_nothing_is_written(tmp_path):
+    program = (
+        "from tests.support import recipe; "
+        "from pipeline.config import parts; parts._Importer.ask = None; recipe('best')"
+    )
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, env=environment, check=True)
+    assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.parametrize(
     "part",
-    [Part(package, name) for package in ("heads", "bodies") for name in available(package)],
+    [NamedPart(package, name) for package in ("heads", "bodies") for name in available(package)],
     ids=lambda part: part.name,
 )
 def test_a_shipped_part_declares_just_the_settings_that_its_code_reads(part):
