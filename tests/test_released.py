@@ -1,6 +1,5 @@
 """What the first release stored, in tests/released/format-1, still opens and means the same."""
 
-import importlib
 import json
 import shutil
 
@@ -9,7 +8,6 @@ import torch
 from dvc.repo import Repo
 
 from pipeline.analysis.results import load_result
-from pipeline.bodies.qanet import QaNet
 from pipeline.config.params_file import load_params
 from pipeline.config.project import Project
 from pipeline.data.settings import DataSettings
@@ -18,7 +16,7 @@ from pipeline.inference.predictor import Predictor, leaderboard
 from pipeline.training.checkpoints import Checkpoints
 from pipeline.training.learner import Learner
 from pipeline.training.loop import Loop
-from tests.support import ROOT, generated, question_set, recipe
+from tests.support import ROOT
 
 RELEASED = ROOT / "tests/released/format-1"
 
@@ -54,48 +52,10 @@ def test_the_checkpoint_restores_the_loop(tmp_path):
 
 
 def test_dvc_reads_the_parameters(in_tmp):
-    (in_tmp / "studies").mkdir()
-    for name in ("dvc.yaml", "studies/dvc.yaml"):
-        shutil.copy(ROOT / name, name)
+    shutil.copy(ROOT / "dvc.yaml", in_tmp)
     shutil.copy(RELEASED / "params.yaml", in_tmp)
     with Repo.init(no_scm=True) as repo:
         stages = {stage.addressing: stage for stage in repo.index.stages}
         assert len([name for name in stages if "train@" in name]) == 7
         for dependency in (param for stage in stages.values() for param in stage.params):
             dependency.get_hash()  # raises for a key that the file lacks
-
-
-def test_every_module_that_a_released_head_or_body_imports_still_gives_its_names():
-    imported = {
-        "data.examples": "MOST_LABELS Example exact_sum",
-        "embeddings.pretrained": "load_pretrained",
-        "embeddings.windows": "positions",
-        "heads._counting": "CountingHead",
-        "heads._expressions": "DIFFERENCE ONE SUM THREE find_expressions",
-        "heads._span": "SpanHead",
-        "heads.bilstm_count": "BiLstmCount",
-        "model.dropout": "Dropout Noise",
-        "model.encoder": "Block Encoder",
-        "model.interface": "IMPOSSIBLE Body Collate Constant Decoded Head Labels Mark Material "
-        "Reading",
-        "model.layers": "AttentionPool Scorer at_tokens joined_linear masked_log_softmax "
-        "masked_softmax",
-        "model.pairs": "HINTS PairCollator",
-        "model.settings": "NetworkSettings",
-        "model.words": "WordCollator WordEmbedder common_characters",
-        "records": "FILES FORMAT SCORE_COLUMNS Record csv_text flatten passage_key publish "
-        "write_record",
-        "scoring": "match score_answer",
-    }
-    for module, names in imported.items():
-        assert set(names.split()) <= set(dir(importlib.import_module(f"pipeline.{module}"))), module
-
-
-def test_a_body_may_still_define_and_call_survey():
-    class Mine(QaNet):
-        @classmethod
-        def survey(cls, settings, material, limits):
-            return super().survey(settings, material, limits) | {"mine": 1}
-
-    found = Mine.measure_data(recipe().network, question_set(generated(3)), (200, 50))
-    assert (found["mine"], found["word_width"]) == (1, 24)

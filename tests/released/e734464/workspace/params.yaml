@@ -1,0 +1,405 @@
+# Every key is explained in docs/parameters.md.
+format: 1
+profile: demo
+seeds: [13]
+
+# A model gets its settings from, in turn: these defaults, its base, itself and the profile.
+defaults:
+  limits:
+    train_passage: 200
+    train_question: 50
+    dev_passage: 500
+    dev_question: 100
+  network:
+    body: qanet
+    heads: [passage_span, question_span, arithmetic, count]
+    max_count: 9
+    hidden: 128
+    attention_heads: 8
+    modelling_blocks: 1
+    character_width: 64
+    character_filters: 200
+    character_min_count: 200
+    dropout: 0.1
+    layer_dropout: 0.1
+    constants: []
+    operands: 2
+    pretrained: null
+    hints: false
+  training:
+    epochs: 10
+    patience: 10
+    batch_size: 16
+    learning_rate: 0.0005
+    betas: [0.8, 0.999]
+    epsilon: 1.0e-07
+    l2: 1.0e-07
+    clip_norm: 5
+    average_decay: 0.9999
+    precision: auto
+    checkpoint_seconds: 120
+    pretrained_learning_rate: null
+    warmup_steps: 0
+    decay: none
+
+numbers:
+  naqanet: {tokens: split, extractor: naqanet}
+  paper: {tokens: kept, extractor: paper}
+  hyphens: {tokens: kept, extractor: naqanet}
+  extended: {tokens: kept, extractor: extended}
+
+# Roles. Each profile says which checkpoint fills them.
+encoders: [none, bert]
+
+# DVC cannot follow `base`, so every model names its own `numbers` and `encoder`.
+models:
+  simple_baseline:
+    title: Simple Baseline
+    numbers: naqanet
+    encoder: none
+  simple_bilstm:
+    title: Simple Baseline + Counting-BiLSTM
+    base: simple_baseline
+    numbers: naqanet
+    encoder: none
+    network:
+      heads: [passage_span, question_span, arithmetic, bilstm_count]
+  simple_ne:
+    title: Simple Baseline + Modified NE
+    base: simple_baseline
+    numbers: paper
+    encoder: none
+  simple_bert:
+    title: Simple Baseline + BERT
+    base: simple_baseline
+    numbers: naqanet
+    encoder: bert
+  simple_ne_bert:
+    title: Simple Baseline + Modified NE + BERT
+    base: simple_baseline
+    numbers: paper
+    encoder: bert
+  naqanet:
+    title: NAQANet
+    numbers: naqanet
+    encoder: none
+    limits: {train_passage: 400, dev_passage: 1000}
+    network: {modelling_blocks: 6}
+    training: {epochs: 50}
+  cnaqanet:
+    title: CNAQANet
+    base: naqanet
+    numbers: paper
+    encoder: bert
+    limits: {train_passage: 330, dev_passage: 400}
+
+# Models that a bare `dvc repro` leaves alone. studies/dvc.yaml runs them.
+further:
+  encoders:
+    modernbert: answerdotai/ModernBERT-base
+  models:
+    extended_ne:
+      title: Extended numbers
+      base: simple_ne
+      numbers: extended
+      encoder: none
+    expression:
+      title: Best valid expression
+      base: simple_ne
+      numbers: paper
+      encoder: none
+      network:
+        heads: [passage_span, question_span, expression, count]
+    constants:
+      title: Best valid expression, with 1 and 100
+      base: expression
+      numbers: paper
+      encoder: none
+      network:
+        constants: [1, 100]
+    three_operands:
+      title: Best valid expression, with 1 and 100 and three operands
+      base: constants
+      numbers: paper
+      encoder: none
+      network: {operands: 3}
+    multi_span:
+      title: Multi-span head
+      base: simple_ne
+      numbers: paper
+      encoder: none
+      network:
+        heads: [passage_span, question_span, arithmetic, count, multi_span]
+    question_count:
+      title: Counter that sees the question
+      base: simple_ne
+      numbers: paper
+      encoder: none
+      network:
+        heads: [passage_span, question_span, arithmetic, question_count]
+    sentence_count:
+      title: Counter that sums over sentences
+      base: simple_ne
+      numbers: paper
+      encoder: none
+      network:
+        heads: [passage_span, question_span, arithmetic, sentence_count]
+    modernbert:
+      title: Frozen ModernBERT
+      base: simple_ne
+      numbers: paper
+      encoder: modernbert
+    finetuned:
+      title: Fine-tuned encoder as the body
+      base: simple_ne
+      numbers: paper
+      encoder: none
+      limits: {train_passage: 400, dev_passage: 1000}
+      network: {body: finetuned, pretrained: google-bert/bert-base-uncased}
+      training:
+        epochs: 5
+        pretrained_learning_rate: 3.0e-05
+        warmup_steps: 1000
+        decay: linear
+        betas: [0.9, 0.999]
+        l2: 0
+        clip_norm: 1
+        checkpoint_seconds: 300
+    best:
+      title: Best
+      base: finetuned
+      numbers: extended
+      encoder: none
+      network:
+        heads: [passage_span, question_span, expression, question_count, multi_span]
+        constants: [1, 100]
+        operands: 3
+        hints: true
+    # The recipe of `best` on `small`, with a cheaper encoder: the baseline for trying changes.
+    minilm:
+      title: MiniLM
+      base: finetuned
+      numbers: extended
+      encoder: none
+      network:
+        pretrained: cross-encoder/ms-marco-MiniLM-L6-v2
+        heads: [passage_span, question_span, expression, question_count, multi_span]
+        constants: [1, 100]
+        operands: 3
+        hints: true
+      training: {epochs: 2, pretrained_learning_rate: 0.0001}
+    second_block:
+      title: Two modelling blocks
+      base: simple_baseline
+      numbers: naqanet
+      encoder: none
+      network: {modelling_blocks: 2}
+    second_block_bert:
+      title: Two modelling blocks + BERT
+      base: second_block
+      numbers: naqanet
+      encoder: bert
+    kept_hyphens:
+      title: Kept hyphens
+      base: simple_baseline
+      numbers: hyphens
+      encoder: none
+    bilstm_unmasked:
+      title: Counting-BiLSTM with the authors' unmasked loss
+      base: simple_baseline
+      numbers: naqanet
+      encoder: none
+      network:
+        heads: [passage_span, question_span, arithmetic, bilstm_count_unmasked]
+
+studies:
+  table1:
+    title: "Table 1: changes to the Simple Baseline"
+    baseline: simple_baseline
+    models: [simple_baseline, simple_bilstm, simple_ne, simple_bert, simple_ne_bert]
+    factors: {Number extraction: simple_ne, BERT: simple_bert}
+    both: simple_ne_bert
+    seeds_on: {fifth: [13, 14, 15]}
+  table2:
+    title: "Table 2: CNAQANet against NAQANet"
+    baseline: naqanet
+    models: [naqanet, cnaqanet]
+    test_column: true
+  beyond:
+    title: Beyond the paper
+    baseline: simple_ne
+    models: [simple_ne, extended_ne, expression, constants, three_operands, multi_span, question_count, sentence_count, modernbert, finetuned, best]
+  controls:
+    title: Controls for Table 1
+    baseline: simple_baseline
+    models: [simple_baseline, simple_bert, second_block, second_block_bert, kept_hyphens, simple_bilstm, bilstm_unmasked]
+    factors: {Second block: second_block, BERT: simple_bert}
+    both: second_block_bert
+  needs:
+    title: What Modified NE needs
+    baseline: simple_ne
+    vary:
+      counting:
+        title: Modified NE without counting
+        network: {heads: [passage_span, question_span, arithmetic]}
+      passages: {title: Modified NE on half the passages, training: {share: 0.5}}
+  # For the profile fifth_tuning, which scores no question of dev.
+  recipe:
+    title: Choosing the recipe of Best
+    baseline: minilm
+    steps:
+      heads:
+        title: Counting by tagging, and time between dates
+        network: {heads: {add: [tagged_count, duration], drop: [question_count]}}
+      spans:
+        title: Short spans, choices that compare, and the first counter again
+        network:
+          heads: {add: [short_span, choice_span, question_count], drop: [passage_span, question_span, tagged_count]}
+      practice: {title: Practice questions, training: {practice: 12000}}
+  # Eight factors are the most that 16 models keep apart from the interactions of two.
+  why:
+    title: Why Best is good
+    baseline: minilm
+    max_models: 16
+    seeds_on: {fifth: [13, 14]}
+    grid:
+      network.hints: [false, true]
+      numbers: [paper, extended]
+      constants:
+        without: {network: {constants: []}}
+        with: {}
+      network.operands: [2, 3]
+      multi_span:
+        without: {network: {heads: {drop: [multi_span]}}}
+        with: {}
+      counter:
+        plain: {network: {heads: {add: [count], drop: [question_count]}}}
+        sees_question: {}
+      new_heads:
+        without: {}
+        with:
+          network:
+            heads: {add: [short_span, choice_span, duration], drop: [passage_span, question_span]}
+      training.practice: [0, 12000]
+  parts:
+    baseline: simple_ne
+    vary:
+      old_numbers: {numbers: naqanet}
+      no_questions: {network: {heads: {drop: [question_span]}}}
+  road:
+    baseline: simple_baseline
+    steps:
+      better_numbers: {numbers: paper}
+      bert: {encoder: bert}
+      deeper: {network: {modelling_blocks: 2}}
+  rates:
+    baseline: simple_baseline
+    seeds: [13, 14]
+    grid:
+      network.dropout: [0.1, 0.3]
+      pace:
+        usual: {}
+        hasty: {training: {learning_rate: 0.005, batch_size: 32}}
+  switches:
+    baseline: simple_baseline
+    max_models: 4
+    grid:
+      numbers: [naqanet, paper]
+      encoder: [none, bert]
+      network.dropout: [0.1, 0.3]
+
+# Parts of the scored questions, which the report scores apart.
+slices:
+  percent_not:
+    title: questions with "percent" or "%", and "not" or "n't"
+    question: '(?i)^(?=.*(percent|%))(?=.*(\bnot\b|n''t))'
+  how_many: {question: '(?i)^how many'}
+  other_questions: {not: percent_not}
+  familiar_passages:
+    title: passages that share over a fifth of their five-word sequences with one training passage
+    training_overlap: 0.2
+  new_passages: {not: familiar_passages}
+
+# Scores on a hidden test set that someone else holds, as `<run_id>: {em: ..., f1: ...}`.
+leaderboard: {}
+
+profiles:
+  demo:
+    data:
+      split: by_passage
+      generator: {seed: 0, passages: 24}
+      source: null
+      sha256: null
+    test: {source: null, sha256: null}
+    evaluate_on:
+      harbours: {source: harbours.json, sha256: 5341a2de5a04b53e88a4c31f0b88761956141189f7e4798b6db817298c247714}
+    vectors: {kind: glove, source: vectors.txt, sha256: f9669a5767e6a00b1b9d51fe2ef67c26855fd62070e8d141e8ec4cc7f8c5d99b}
+    encoders: {none: null, bert: google/bert_uncased_L-2_H-128_A-2}
+    overrides:
+      network: {hidden: 8, attention_heads: 1, character_width: 4, character_filters: 8, character_min_count: 20}
+      training: {epochs: 20, patience: 20, learning_rate: 0.01, checkpoint_seconds: 3, precision: fp32}
+      models:
+        finetuned:
+          network: {pretrained: google/bert_uncased_L-2_H-128_A-2}
+          training: {pretrained_learning_rate: 0.0005, warmup_steps: 20}
+  small:
+    data: {split: by_passage, source: null, sha256: null}
+    test: {source: null, sha256: null}
+    vectors: {kind: encoder}
+    encoders: {none: null, bert: google-bert/bert-base-uncased}
+    overrides:
+      training: {epochs: 10}
+      models:
+        finetuned:
+          network: {pretrained: deepset/tinyroberta-squad2}
+          training: {epochs: 3, batch_size: 8, pretrained_learning_rate: 5.0e-05, warmup_steps: 100}
+  # As small, but it scores passages set aside from the training part: choose settings here.
+  tuning:
+    data: {split: by_passage, aside: true, source: null, sha256: null}
+    test: {source: null, sha256: null}
+    vectors: {kind: encoder}
+    encoders: {none: null, bert: google-bert/bert-base-uncased}
+    overrides:
+      training: {epochs: 10}
+      models:
+        finetuned:
+          network: {pretrained: deepset/tinyroberta-squad2}
+          training: {epochs: 3, batch_size: 8, pretrained_learning_rate: 5.0e-05, warmup_steps: 100}
+  # As small, but it trains on a fifth of DROP's train set and scores all of dev.
+  fifth:
+    data: {split: official, passages: passages/fifth.txt, choose_on: aside, source: null, sha256: null}
+    test: {source: null, sha256: null}
+    vectors: {kind: encoder}
+    encoders: {none: null, bert: google-bert/bert-base-uncased}
+    overrides:
+      training: {epochs: 10}
+      models:
+        finetuned:
+          network: {pretrained: deepset/tinyroberta-squad2}
+          training: {epochs: 3, batch_size: 8, pretrained_learning_rate: 5.0e-05, warmup_steps: 100}
+        best:
+          network:
+            heads: {add: [short_span, choice_span, duration], drop: [passage_span, question_span]}
+          training: {practice: 12000}
+  # It trains on the same passages as fifth, and scores those set aside: choose settings here.
+  fifth_tuning:
+    data: {split: official, passages: passages/fifth.txt, aside: true, source: null, sha256: null}
+    test: {source: null, sha256: null}
+    vectors: {kind: encoder}
+    encoders: {none: null, bert: google-bert/bert-base-uncased}
+    overrides:
+      training: {epochs: 10}
+      models:
+        finetuned:
+          network: {pretrained: deepset/tinyroberta-squad2}
+          training: {epochs: 3, batch_size: 8, pretrained_learning_rate: 5.0e-05, warmup_steps: 100}
+        best:
+          network:
+            heads: {add: [short_span, choice_span, duration], drop: [passage_span, question_span]}
+          training: {practice: 12000}
+  paper:
+    data: {split: official, source: null, sha256: null}
+    test: {source: null, sha256: null}
+    vectors: {kind: glove, source: null, sha256: null}
+    encoders: {none: null, bert: google-bert/bert-base-uncased}
+    overrides: {}
