@@ -1,10 +1,9 @@
 """Times an earlier commit and the checkout back to back, on what a user waits for.
 
-    python -m scripts.bench_release FOLDER demo neighbour
-    python -m scripts.bench_release FOLDER table1 best_fp32 best_bf16 --dev drop_dataset_dev.json
+    python -m scripts.bench_release FOLDER demo
+    python -m scripts.bench_release FOLDER table1 best --dev drop_dataset_dev.json
 
-Run it on an idle machine. On 2 cores `demo` takes a quarter of an hour, `table1` and
-`best_bf16` a little over an hour each, and `best_fp32` about two.
+Run it on an idle machine. `demo` takes minutes, and each of the others an hour or more on 2 cores.
 """
 
 import argparse
@@ -13,7 +12,6 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -23,12 +21,12 @@ from scripts._workspaces import REPOSITORY, editing, timed
 
 Figures = dict[str, float]
 RUN = ("cnaqanet", "run")
-_INIT = "from pipeline.cli.launch import main; main()"
+_CNAQANET = "from pipeline.cli.app import run_app; run_app()"  # of the code in the current folder
 
 
 def fresh_workspace(code: Path, folder: Path) -> Path:
-    """A workspace always runs its own copy of the code, whichever release is installed."""
-    subprocess.run([sys.executable, "-c", _INIT, "init", folder], cwd=code, check=True)
+    """Makes a workspace of this code, which it then runs whichever release is installed."""
+    subprocess.run([sys.executable, "-c", _CNAQANET, "init", folder], cwd=code, check=True)
     return folder
 
 
@@ -55,7 +53,7 @@ def demo(workspace: Path, dev: Path | None) -> Figures:
 
 
 def table1(workspace: Path, dev: Path | None) -> Figures:
-    """The data stages are run first, and are not counted."""
+    """Table 1 on `small`. The data stages are run first, and are not counted."""
     with editing(workspace) as params:
         params["profile"] = "small"
         params["profiles"]["small"]["data"]["source"] = str(dev)
@@ -65,14 +63,15 @@ def table1(workspace: Path, dev: Path | None) -> Figures:
     return {"Table 1 on small with 2 epochs, runs an hour": 5 * 3_600 / seconds}
 
 
-def best(precision: str, workspace: Path, dev: Path | None) -> Figures:
-    """On `tuning`, so that its F1 is that of the passages set aside."""
+def best(workspace: Path, dev: Path | None) -> Figures:
+    """One epoch of `best` on `tuning`, so that its F1 is that of the passages set aside."""
     with editing(workspace) as params:
         params["profile"] = "tuning"
-        params["defaults"]["training"]["precision"] = precision
         tuning = params["profiles"]["tuning"]
         tuning["data"]["source"] = str(dev)
         tuning["overrides"]["models"]["finetuned"]["training"]["epochs"] = 1
+    if not (workspace / "studies/dvc.yaml").exists():  # e734464 comes with these stages
+        timed(workspace, *RUN, "--stages-only", "best")
     timed(workspace, "dvc", "repro", "studies/dvc.yaml:configure@best")
     seconds = timed(workspace, "dvc", "repro", "studies/dvc.yaml:train@best-13").seconds
     timed(workspace, *RUN, "best")
@@ -84,32 +83,10 @@ def best(precision: str, workspace: Path, dev: Path | None) -> Figures:
     }
 
 
-def neighbour(workspace: Path, dev: Path | None) -> Figures:
-    """The pace of two threads, alone and beside one busy process."""
-
-    def pace() -> float:
-        command = ("cnaqanet", "bench", dev, "--model", "simple_baseline", "--steps", 20, "--json")
-        timed(workspace, *command, OMP_NUM_THREADS="2")
-        last_line = workspace.with_suffix(".log").read_text().splitlines()[-1]
-        return json.loads(last_line)["questions_per_second"]
-
-    with editing(workspace) as params:
-        params["defaults"]["training"]["precision"] = "fp32"
-    alone = pace()
-    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
-        try:
-            beside = pace()
-        finally:
-            busy.kill()
-    return {"Alone, questions a second": alone, "Beside a busy process, %": 100 * beside / alone}
-
-
 WORK: dict[str, Callable[[Path, Path | None], Figures]] = {
     "demo": demo,
     "table1": table1,
-    "best_fp32": partial(best, "fp32"),
-    "best_bf16": partial(best, "bf16"),
-    "neighbour": neighbour,
+    "best": best,
 }
 
 
@@ -118,7 +95,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="A new folder for the workspaces and logs.")
     parser.add_argument("work", nargs="+", choices=WORK)
     parser.add_argument("--dev", type=Path, help="DROP's dev file, for all but `demo`.")
-    parser.add_argument("--against", default="554cf89", metavar="COMMIT")
+    parser.add_argument("--against", default="e734464", metavar="COMMIT")
     options = parser.parse_args()
     if not options.dev and set(options.work) != {"demo"}:
         parser.error("all but `demo` need --dev")

@@ -13,7 +13,7 @@ from pipeline.core.storage import digest, write_atomically, write_json
 from pipeline.records.answers import ANSWERS_FILE
 from pipeline.records.summary import FORMAT
 
-FILES = ("scores.csv", "history.csv", "metrics.json")  # those that every record has
+_REQUIRED_FILES = ("scores.csv", "history.csv", "metrics.json")
 SCORE_COLUMNS = (
     "passage_id", "query_id", "passage", "type", "numbers", "labelled_heads", "head", "em", "f1",
 )  # fmt: skip
@@ -31,7 +31,7 @@ def _inert(cell: Any) -> Any:
 
 
 def passage_key(text: str) -> str:
-    """Groups a passage's questions, even where it has two ids."""
+    """A hash of a passage. It groups its questions, even where the passage has two ids."""
     return digest(text)[:12]
 
 
@@ -45,9 +45,9 @@ def write_record(
 
 
 def _copy_files(source: Path, target: Path) -> None:
-    """metrics.json goes last, so that a half-made copy is never read."""
-    every_name = (ANSWERS_FILE, *FILES)
-    names = every_name if (source / ANSWERS_FILE).exists() else FILES
+    """Copies one record. metrics.json goes last, so that a half-made copy is never read."""
+    every_name = (ANSWERS_FILE, *_REQUIRED_FILES)
+    names = every_name if (source / ANSWERS_FILE).exists() else _REQUIRED_FILES
     contents = {name: (source / name).read_bytes() for name in names}
     copies = (target / name for name in every_name)
     if contents == {copy.name: copy.read_bytes() for copy in copies if copy.exists()}:
