@@ -1,7 +1,7 @@
 """Ablations of NAQANet on DROP, from Python. docs/python.md describes each call."""
 
 from cnaqanet._answers import load_model, score
-from cnaqanet._process import UserError
+from cnaqanet._launch import UserError
 from cnaqanet._workspace import Workspace
 
 __all__ = ["UserError", "Workspace", "load_model", "score"]

@@ -1,85 +1,86 @@
-"""Does each call's work in another process.
+"""Runs the `cnaqanet` command for a caller in Python: arguments go in, and JSON comes out.
 
 Every workspace and every exported model has its own copy of the package `pipeline`, and one
 process can hold only one. This also leaves the caller's folder, environment and torch untouched.
 """
 
-import multiprocessing
+import json
 import os
 import signal
 import subprocess
 import sys
-import threading
-import weakref
-from contextlib import closing, suppress
-from multiprocessing.connection import Connection
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-_INSTALLED_IN = Path(__file__).resolve().parents[1]
+from cnaqanet._launch import UserError
+
+_WORKER = Path(__file__).resolve().with_name("_worker.py")
+_UNKNOWN_ARGUMENTS = 2  # the status with which a command refuses its arguments
 
 
-class UserError(Exception):
-    """A mistake that the caller can mend. Its text is the message that the command would give."""
+class Command:
+    """A running command of the code in `folder`, which is a workspace or the installed release."""
 
+    def __init__(self, folder: Path, arguments: list[str], *, piped: bool) -> None:
+        self._failure = tempfile.TemporaryFile()  # noqa: SIM115
+        self._owner, descriptor = os.getpid(), self._failure.fileno()
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", str(_WORKER), str(folder), str(descriptor), *arguments],
+            cwd=folder,
+            stdin=subprocess.PIPE if piped else subprocess.DEVNULL,
+            stdout=subprocess.PIPE if piped else None,
+            pass_fds=[descriptor],
+            start_new_session=True,  # so that Ctrl-C in another cell spares a loaded model
+        )
 
-class Process:
-    """A running `cnaqanet._worker`. It ends when it is closed or no longer referred to."""
+    @contextmanager
+    def passing_on_interrupts(self) -> Iterator[None]:
+        """After Ctrl-C the command gets the signal too, and a run stops at a checkpoint."""
+        try:
+            yield
+        except BaseException:
+            with suppress(ProcessLookupError):
+                os.killpg(self.process.pid, signal.SIGINT)
+            self.process.communicate()
+            raise
 
-    def __init__(self) -> None:
-        self._connection, workers_end = multiprocessing.Pipe()
-        with workers_end:
-            self._worker = subprocess.Popen(
-                [sys.executable, "-m", "cnaqanet._worker", str(workers_end.fileno())],
-                cwd=_INSTALLED_IN,  # and not the caller's folder, which may have a `pipeline`
-                stdin=subprocess.DEVNULL,
-                pass_fds=[workers_end.fileno()],
-                start_new_session=True,  # so that Ctrl-C in another cell spares a loaded model
+    def error(self) -> Exception:
+        """Waits for a command that has failed, and returns what to raise."""
+        status = self.process.wait()
+        self._failure.seek(0)
+        failure = self._failure.read().decode()
+        if failure.startswith("error: "):
+            return UserError(failure.removeprefix("error: "))
+        if status == _UNKNOWN_ARGUMENTS:
+            return UserError(
+                "cnaqanet refused this call's arguments, and has printed why. "
+                "If an earlier release made the workspace, run `cnaqanet upgrade`."
             )
-        self._one_at_a_time = threading.Lock()
-        self.close = weakref.finalize(self, _end, self._worker, self._connection, os.getpid())
+        if failure or status < 0:
+            return RuntimeError(failure or f"cnaqanet was ended by signal {-status}")
+        return UserError(f"cnaqanet ended with status {status}, and has printed why")
 
-    @property
-    def is_alive(self) -> bool:
-        return not self._connection.closed and self._worker.poll() is None
-
-    def call(self, method: str, *arguments: Any) -> Any:
-        """The value of this method of `Worker`."""
-        with self._one_at_a_time:
-            try:
-                self._connection.send((method, arguments))
-                value, error = self._connection.recv()
-            except (EOFError, ConnectionError):
-                status = self._worker.wait()
-                raise RuntimeError(f"cnaqanet's process ended with status {status}") from None
-            except BaseException:  # such as Ctrl-C. A run then stops at a checkpoint.
-                with suppress(ProcessLookupError):
-                    os.killpg(self._worker.pid, signal.SIGINT)
-                self.close()
-                raise
-        if error:
-            try:
-                raise error
-            finally:
-                del error  # its traceback holds this frame, and the cycle would keep the worker
-        return value
+    def close(self) -> None:
+        if os.getpid() == self._owner:  # a fork of the caller must not end the caller's process
+            with suppress(BrokenPipeError), self._failure, self.process:
+                self.process.kill()
 
 
-def _end(worker: subprocess.Popen[bytes], connection: Connection, owner: int) -> None:
-    if os.getpid() == owner:  # a fork of the caller must not end the caller's worker
-        with connection, suppress(ConnectionError):
-            connection.send(None)
-        worker.wait()
-
-
-def call_once(method: str, *arguments: Any) -> Any:
-    """In a new process, which sees every edit of the workspace so far."""
-    with closing(Process()) as process:
-        return process.call(method, *arguments)
+def run_command(folder: Path, arguments: list[str], *, prints_json: bool = True) -> Any:
+    """Returns the value that the command prints last. Without `prints_json`, it prints as usual."""
+    with closing(Command(folder, arguments, piped=prints_json)) as command:
+        with command.passing_on_interrupts():
+            printed, _ = command.process.communicate()
+        if command.process.returncode:
+            raise command.error()
+    return json.loads(printed.splitlines()[-1]) if prints_json else None
 
 
 def options(**values: object) -> list[str]:
-    """As a command takes them: True is a flag, and None or False is left out."""
+    """Keywords as a command's options: True is a flag, and None or False is left out."""
     return [
         f"--{name}" if value is True else f"--{name}={value}"
         for name, value in values.items()

@@ -5,22 +5,23 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cnaqanet._answers import Location, absolute
-from cnaqanet._process import UserError, call_once, options
+from cnaqanet._launch import UserError, find_workspace
+from cnaqanet._process import options, run_command
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 
 class Difference(NamedTuple):
-    """In points, with the ends of its 95% interval."""
+    """A difference of two scores in points, with the ends of its 95% interval."""
 
     delta: float
     low: float
     high: float
 
 
-class Comparison(NamedTuple):
-    """One model less another, as `cnaqanet compare --json` gives it."""
+class ModelComparison(NamedTuple):
+    """One model minus another, as `cnaqanet compare --json` gives it."""
 
     f1: Difference
     em: Difference
@@ -37,8 +38,11 @@ class Workspace:
     """
 
     def __init__(self, folder: Location = ".", profile: str | None = None) -> None:
-        self.root = call_once("find", absolute(folder))
-        self.profile = profile
+        folder = absolute(folder)
+        root = find_workspace(folder) if folder.is_dir() else None
+        if root is None:
+            raise UserError(f"{folder} is not a workspace. Make one with `cnaqanet init DIR`.")
+        self.root, self.profile = root, profile
 
     def __repr__(self) -> str:
         return f"Workspace({str(self.root)!r}, profile={self.profile!r})"
@@ -51,7 +55,7 @@ class Workspace:
         self, model: str, *, on: str | None = None, source: Location | None = None
     ) -> "DataFrame":
         """A row for each question and seed, with the texts if the data is here or in `source`."""
-        return self._frame("scores", model, on, source and absolute(source))
+        return self._frame("scores", model, on=on, source=source and absolute(source))
 
     def table(self, name: str) -> "DataFrame":
         """A table of the report, by the name of its file, such as `table1` or `table1-errors`."""
@@ -59,12 +63,12 @@ class Workspace:
 
     def compare(
         self, a: str, b: str, *, slice: str | None = None, on: str | None = None
-    ) -> Comparison:
+    ) -> ModelComparison:
         """`b` minus `a`, on the scored questions, on a `slice` of them, or `on` a further set."""
         given = options(slice=slice, on=on, json=True)
-        found = call_once("json_of", self.root, self._line("compare", given, (a, b)))
+        found = run_command(self.root, self._arguments("compare", given, (a, b)))
         found |= {metric: Difference(**found[metric]) for metric in ("f1", "em")}
-        return Comparison(*(found[field] for field in Comparison._fields))
+        return ModelComparison(*(found[field] for field in ModelComparison._fields))
 
     def plan(
         self,
@@ -78,7 +82,7 @@ class Workspace:
         """What `run` would do, why, and in how many seconds, as `cnaqanet plan --json` gives it."""
         source = source and absolute(source)
         given = options(study=study, source=source, jobs=jobs, missing=missing, json=True)
-        return call_once("json_of", self.root, self._line("plan", given + _settings(set), models))
+        return run_command(self.root, self._arguments("plan", given + _settings(set), models))
 
     def run(
         self,
@@ -93,12 +97,25 @@ class Workspace:
         """Does `cnaqanet run`, which writes the profile, `source` and `set` to params.yaml."""
         source = source and absolute(source)
         given = options(study=study, source=source, jobs=jobs, missing=missing, hours=hours)
-        call_once("command", self.root, self._line("run", given + _settings(set), models))
+        run_command(
+            self.root, self._arguments("run", given + _settings(set), models), prints_json=False
+        )
 
-    def _frame(self, name: str, *arguments: object) -> "DataFrame":
-        return call_once("frame", self.root, self.profile, name, *arguments)
+    def _frame(self, *names: str, **given: object) -> "DataFrame":
+        """Rebuilds the DataFrame that `pipeline.analysis.frames.as_json` describes."""
+        import pandas as pd
 
-    def _line(self, command: str, given: list[str], models: tuple[str, ...]) -> list[str]:
+        found = run_command(self.root, self._arguments("frame", options(**given), names))
+        frame = pd.DataFrame(
+            {
+                column["name"]: pd.Series(column["values"], dtype=column["dtype"])
+                for column in found["columns"]
+            }
+        )
+        frame.attrs = found["attrs"]
+        return frame
+
+    def _arguments(self, command: str, given: list[str], models: tuple[str, ...]) -> list[str]:
         """The command's arguments. After `--`, no name is taken for an option."""
         for model in models:
             if not isinstance(model, str):
@@ -107,5 +124,5 @@ class Workspace:
 
 
 def _settings(values: Mapping[str, Any] | None) -> list[str]:
-    """`--set` reads YAML, of which JSON is a part."""
+    """The `--set` options for these values. It reads YAML, of which JSON is a part."""
     return [f"--set={key}={json.dumps(value)}" for key, value in (values or {}).items()]

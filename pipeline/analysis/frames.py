@@ -1,9 +1,7 @@
-"""A profile's results as DataFrames, for `cnaqanet.Workspace`.
-
-The installed release calls these in a workspace's copy, so their names and arguments are fixed.
-"""
+"""A profile's results as DataFrames, for `cnaqanet.Workspace`."""
 
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -17,6 +15,15 @@ from pipeline.records.rescoring import in_order_of_scores, rescore
 from pipeline.records.scored_questions import scored_questions
 
 _RUN_COLUMNS = ["model", "seed", "em", "f1", "title", "stale"]
+
+
+def as_json(frame: pd.DataFrame) -> dict[str, Any]:
+    """All that is needed to rebuild a frame. pandas' own JSON would round it, and lose `attrs`."""
+    columns = [
+        {"name": name, "dtype": str(column.dtype), "values": column.tolist()}
+        for name, column in frame.items()
+    ]
+    return {"columns": columns, "attrs": frame.attrs}
 
 
 def runs(project: Project) -> pd.DataFrame:
@@ -49,7 +56,7 @@ def scores(project: Project, model: str, on: str | None, source: Path | None) ->
 
 
 def _texts(project: Project, record: Record, source: Path | None) -> pd.DataFrame | None:
-    """In the order of the record's rows. None if the data is not at hand."""
+    """Passages, questions and gold answers in the order of the record's rows, if at hand."""
     try:
         questions = scored_questions(project, record, source).questions
     except UserError:

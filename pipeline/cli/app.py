@@ -8,7 +8,17 @@ from pathlib import Path
 
 import typer
 
-from pipeline.cli import errors, hardware, inspecting, other_systems, reading, running
+from pipeline.cli import (
+    errors,
+    for_python,
+    hardware,
+    inspecting,
+    other_systems,
+    predicting,
+    reading,
+    running,
+    scoring,
+)
 from pipeline.core.errors import plain_failures
 from pipeline.core.processes import limit_spinning
 
@@ -18,12 +28,15 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for module in (running, reading, errors, other_systems, inspecting, hardware):
+for module in (running, reading, errors, other_systems, predicting, scoring, inspecting, hardware):
     for command in module.COMMANDS:
         app.command()(command)
+for command in for_python.COMMANDS:
+    app.command(hidden=True)(command)
 
 
 def run_app() -> None:
+    """Runs the command in `sys.argv`. The installed `cnaqanet` of any release calls this."""
     os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
     os.environ.setdefault("DVC_NO_ANALYTICS", "1")
     limit_spinning()

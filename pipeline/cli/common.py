@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pipeline.core.copies import find_workspace
 from pipeline.core.errors import UserError
 
 if TYPE_CHECKING:
@@ -21,9 +20,16 @@ ModelName = Annotated[str, typer.Option("--model", help="A model of params.yaml.
 DropFile = Annotated[Path, typer.Argument(help="A DROP file, or a zip or folder with a dev file.")]
 
 
+def _find_workspace() -> Path | None:
+    """The nearest workspace from here up, by the rule by which the installed command chose it."""
+    marks = ("params.yaml", "dvc.yaml", "stages/configure.py")
+    folders = (Path.cwd(), *Path.cwd().parents)
+    return next((f for f in folders if all((f / mark).is_file() for mark in marks)), None)
+
+
 def enter_workspace() -> None:
     """Goes to the workspace's root. Make the user's paths absolute first."""
-    workspace = find_workspace(Path.cwd())
+    workspace = _find_workspace()
     if workspace is None:
         raise UserError("not inside a workspace. Make one with `cnaqanet init DIR`.")
     os.chdir(workspace)
@@ -44,7 +50,7 @@ def paper_project() -> "Project":
     from pipeline.config.project import Project
     from pipeline.orchestration.workspace import template
 
-    workspace = find_workspace(Path.cwd())
+    workspace = _find_workspace()
     path = workspace / "params.yaml" if workspace else template("params.yaml")
     return Project.of(load_params(path), "paper")
 

@@ -2,7 +2,10 @@
 
 import json
 import shutil
+import signal
 import subprocess
+import sys
+import threading
 
 import numpy as np
 import pandas as pd
@@ -12,10 +15,10 @@ import pytest
 import cnaqanet
 from pipeline.core.errors import UserError
 from pipeline.data.reader import read_drop
-from pipeline.inference.exported import ExportedModel, write_export
+from pipeline.inference.exported import explain_with_export, write_export
 from pipeline.inference.predictor import Predictor, leaderboard
-from tests.support import ROOT, drop_json, write
-from tests.workspace import CNAQANET
+from tests.support import ROOT, drop_json, wait_for, write
+from tests.workspace import CNAQANET, has_ended
 
 ASKED = "Ivo Usk sailed with 82 ships, and storms sank 30.", "How many ships were left?"
 
@@ -69,7 +72,67 @@ def test_a_damaged_or_later_export_is_refused(exported, tmp_path, name, content,
     if content is not None:
         (copy / name).write_text(content)
     with pytest.raises(UserError, match=message):
-        ExportedModel(copy)
+        explain_with_export(copy, [ASKED])
+    with pytest.raises(cnaqanet.UserError, match=message):
+        cnaqanet.load_model(copy)
+
+
+def with_edited_code(exported, folder, addition):
+    shutil.copytree(exported, folder)
+    with (folder / "code/pipeline/inference/predictor.py").open("a") as file:
+        file.write(addition)
+    return folder
+
+
+def test_an_export_answers_with_its_own_code_whatever_that_prints(exported, in_tmp):
+    (in_tmp / "pipeline.py").write_text("raise SystemExit('the wrong pipeline')")
+    mine = "Predictor.explain = lambda self, texts: print('{') or [{'answer': 'mine'}]"
+    copy, ours = with_edited_code(exported, in_tmp / "copy", mine), sys.modules["pipeline"]
+    assert explain_with_export(copy, [ASKED]) == [{"answer": "mine"}]
+    assert sys.modules["pipeline"] is ours
+
+
+def test_a_package_that_an_export_lacks_is_named(exported, tmp_path):
+    copy = with_edited_code(exported, tmp_path / "copy", "import no_such_package")
+    with pytest.raises(UserError, match="imports no_such_package, which is not installed"):
+        explain_with_export(copy, [ASKED])
+
+
+@pytest.fixture
+def slow(exported, tmp_path):
+    """An export that leaves the file code/busy and hangs, when it is asked to wait."""
+    addition = """
+def explain(self, texts):
+    if texts and texts[0][1] == "wait":
+        Path("busy").touch()
+        __import__("time").sleep(100)
+    return [{"answer": "done"}]
+Predictor.explain = explain
+"""
+    return with_edited_code(exported, tmp_path / "slow", addition)
+
+
+def test_a_model_answers_again_after_an_interrupt(slow):
+    def interrupt():
+        wait_for((slow / "code/busy").exists, "the slow answer")
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    model = cnaqanet.load_model(slow)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Thread(target=interrupt).start()
+    with pytest.raises(KeyboardInterrupt):
+        model.answer("", "wait")
+    signal.signal(signal.SIGINT, before)
+    assert model.answer(*ASKED) == {"answer": "done"}
+
+
+def test_an_exports_process_ends_with_a_killed_predict(slow):
+    command = [CNAQANET, "predict", "--from", slow, "--passage", "", "--question", "wait"]
+    with subprocess.Popen(command) as predict:
+        wait_for((slow / "code/busy").exists, "the slow answer")
+        (child,) = psutil.Process(predict.pid).children()
+        predict.kill()
+    wait_for(lambda: has_ended(child), "the end of the export's process", seconds=10)
 
 
 def test_score_takes_a_file_or_answers_as_python_holds_them(in_tmp):

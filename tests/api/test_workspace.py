@@ -11,6 +11,7 @@ import pytest
 from ruamel.yaml import YAML
 
 import cnaqanet
+from pipeline.analysis import frames
 from pipeline.analysis.pair import compare_models
 from pipeline.config.project import Project
 from pipeline.orchestration.workspace import copy_release
@@ -94,6 +95,18 @@ def test_a_table_holds_numbers(study):
     assert any("Not run" in note for note in table.attrs["notes"])
 
 
+@pytest.mark.parametrize(
+    ("kind", "arguments"),
+    [("runs", []), ("scores", ["simple_ne", None, None]), ("table", ["table1-differences"])],
+)
+def test_a_frame_arrives_as_it_was_made(study, project, kind, arguments):
+    found = getattr(study, kind)(*arguments[:1])
+    with chdir(study.root):
+        made = getattr(frames, kind)(project, *arguments)
+    pd.testing.assert_frame_equal(found, made, check_exact=True, check_index_type=True)
+    assert found.attrs == made.attrs
+
+
 def test_compare_gives_what_the_command_does(study, project):
     found = study.compare("simple_baseline", "simple_ne", slice="arithmetic")
     with chdir(study.root):
@@ -113,7 +126,9 @@ def test_plan_knows_the_workspaces_own_head_and_changes_nothing(study):
 
 def test_the_command_chooses_the_jobs_unless_the_caller_does(study, monkeypatch):
     lines = []
-    monkeypatch.setattr("cnaqanet._workspace.call_once", lambda *call: lines.append(call[-1]))
+    monkeypatch.setattr(
+        "cnaqanet._workspace.run_command", lambda _, line, **how: lines.append(line)
+    )
     study.run()
     study.plan()
     study.run(jobs=1)
@@ -135,10 +150,3 @@ def test_the_command_chooses_the_jobs_unless_the_caller_does(study, monkeypatch)
 def test_a_mistake_is_a_user_error(study, call, message):
     with pytest.raises(cnaqanet.UserError, match=message):
         call(study)
-
-
-def test_a_workspace_of_the_first_release_is_told_to_upgrade(tmp_path):
-    copy_release(tmp_path)
-    (tmp_path / "pipeline/analysis/frames.py").unlink()
-    with pytest.raises(cnaqanet.UserError, match="cnaqanet upgrade"):
-        cnaqanet.Workspace(tmp_path)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from pipeline.cli.inspecting import score
+from pipeline.cli.scoring import score
 from pipeline.core.errors import UserError
 from tests.support import write
 
