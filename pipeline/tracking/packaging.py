@@ -1,6 +1,7 @@
-"""Logs a trained model as an MLflow model that carries its own code."""
+"""Logs a trained model to MLflow: the folder that `export` writes, and MLflow's own files."""
 
 import json
+import os
 import platform
 import shutil
 import tempfile
@@ -9,44 +10,37 @@ from typing import Any
 
 from pipeline.core.layout import CODE_ROOT
 from pipeline.identity.provenance import Provenance
-from pipeline.inference.carried_code import copy_code, requirements_of
+from pipeline.inference.exported import CODE, MODEL, REQUIREMENTS, pack_model
 
 _ENTRY = Path("pipeline/tracking/served_model.py")
+_ENTRY_MODULE = ".".join(_ENTRY.with_suffix("").parts)
 
 
 def holds_run(folder: Path, run_id: str) -> bool:
-    """A model trained again but not yet evaluated is newer than the record beside it."""
+    """Whether the saved model is this run's. One that was just retrained is not its record's."""
     path = folder / "model.json"
     return path.exists() and json.loads(path.read_bytes())["run_id"] == run_id
 
 
 def log_model(client: Any, run: Any, folder: Path, made_by: Provenance) -> str:
-    """Returns the model's URI. It is code and safetensors, so loading it unpickles nothing."""
+    """Logs a saved model, and returns its URI. It is code and safetensors, with no pickle."""
     from mlflow.entities import LoggedModelOutput
 
     with tempfile.TemporaryDirectory() as scratch:
         package = Path(scratch)
-        network = made_by.parameters.network
-        code = copy_code("pipeline.tracking.served_model", network, package / "code")
+        # Links, since the weights may be large and MLflow copies them anyway.
+        pack_model(folder, made_by.parameters.network, package, _ENTRY_MODULE, copy=os.symlink)
         shutil.copyfile(CODE_ROOT / _ENTRY, package / _ENTRY.name)
-        _write_environment(package, requirements_of(code))
+        _write_environment(package)
         name = f"{run.data.params['model']}_{made_by.seed}"
         model = client.create_logged_model(
             run.info.experiment_id, name, run.info.run_id, params=run.data.params
         )
         _manifest(model).save(package / "MLmodel")
         client.log_model_artifacts(model.model_id, scratch)
-    # Straight from the workspace, since the weights may be large.
-    _artifacts_of(client, model).log_artifacts(str(folder), "artifacts/model")
     client.finalize_logged_model(model.model_id, "READY")
     client.log_outputs(run.info.run_id, [LoggedModelOutput(model.model_id, step=0)])
     return model.model_uri
-
-
-def _artifacts_of(client: Any, model: Any) -> Any:
-    from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
-
-    return get_artifact_repository(model.artifact_location, tracking_uri=client.tracking_uri)
 
 
 def _manifest(model: Any) -> Any:
@@ -74,27 +68,27 @@ def _manifest(model: Any) -> Any:
         manifest,
         loader_module="mlflow.pyfunc.loaders.code_model",
         model_code_path=_ENTRY.name,
-        code="code",
-        artifacts={"model": {"path": "artifacts/model", "uri": "artifacts/model"}},
+        code=CODE,
+        artifacts={"model": {"path": MODEL, "uri": MODEL}},
         conda_env="conda.yaml",
         python_env="python_env.yaml",
     )
     return manifest
 
 
-def _write_environment(package: Path, requirements: list[str]) -> None:
-    """In each of the forms that `mlflow models serve --env-manager` reads. JSON is valid YAML."""
+def _write_environment(package: Path) -> None:
+    """The requirements as `mlflow models serve --env-manager` reads them. JSON is valid YAML."""
+    requirements = (package / REQUIREMENTS).read_text().split()
     python = platform.python_version()
     virtual = {
         "python": python,
         "build_dependencies": ["pip", "setuptools", "wheel"],
-        "dependencies": ["-r requirements.txt"],
+        "dependencies": [f"-r {REQUIREMENTS}"],
     }
     conda = {
         "name": "mlflow-env",
         "channels": ["conda-forge"],
         "dependencies": [f"python={python}", "pip", {"pip": requirements}],
     }
-    (package / "requirements.txt").write_text("\n".join(requirements) + "\n")
     (package / "python_env.yaml").write_text(json.dumps(virtual, indent=1))
     (package / "conda.yaml").write_text(json.dumps(conda, indent=1))

@@ -1,3 +1,4 @@
+import subprocess
 import sys
 from importlib.metadata import version
 from pathlib import Path
@@ -5,6 +6,7 @@ from pathlib import Path
 import mlflow
 import pandas as pd
 
+from pipeline.inference.exported import explain_with_export
 from pipeline.inference.predictor import Predictor
 from pipeline.records import Record
 from pipeline.tracking.experiments import runs_experiment, runs_in
@@ -45,3 +47,21 @@ def test_a_model_is_loaded_at_start_up_and_flags_long_texts(in_tmp, monkeypatch)
     for name in ("protobuf", "sentencepiece", "tokenizers", "spacy"):
         assert f"{name}=={version(name)}" in requirements
     assert not [line for line in requirements if line.startswith(("google", "dvc", "cnaqanet"))]
+
+    folder = Path(mlflow.artifacts.download_artifacts(uri))
+    assert not [path for path in folder.rglob("*") if path.is_symlink() or path.suffix == ".pkl"]
+    (found,) = explain_with_export(folder, [("7 oars", "How many?")])
+    assert found["answer"] == served.predict(asked)["answer"][0]
+
+
+def test_packing_a_model_loads_no_torch(tmp_path):
+    program = f"""
+import sys
+from pathlib import Path
+from pipeline.records import Summary
+from pipeline.tracking.packaging import pack_model
+network = Summary.find(Path({str(RELEASED / "record")!r})).parameters.network
+pack_model(Path({str(RELEASED / "model")!r}), network, Path({str(tmp_path)!r}))
+assert "torch" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", program], cwd=ROOT, check=True)
