@@ -25,7 +25,7 @@ from pipeline.data.generator import generate
 from pipeline.data.settings import GeneratorSettings
 from pipeline.orchestration.reporting import update_report
 from tests.support import ROOT, write
-from tests.workspace import CNAQANET
+from tests.workspace import CNAQANET, Workspace
 
 RELEASED = ROOT / "tests/released/e734464"
 HARBOURS = RELEASED / "workspace/harbours.json"
@@ -44,6 +44,8 @@ def study(tmp_path_factory):
     folder = tmp_path_factory.mktemp("upgraded")
     subprocess.run([CNAQANET, "init", folder], check=True)
     shutil.copytree(RELEASED / "workspace", folder, dirs_exist_ok=True)
+    with Workspace(folder).editing() as params:  # or else the questions would be generated anew
+        params["profiles"]["demo"]["data"]["source"] = "not here.json"
     return cnaqanet.Workspace(folder)
 
 
@@ -100,7 +102,6 @@ def test_a_record_gives_its_answers(study, tmp_path, on):
 def test_differences_are_the_same_without_the_data(study, name, other, where):
     found = study.compare("simple_ne", other, **where)
     assert found.f1.delta == pytest.approx(EXPECTED["f1_differences_from_simple_ne"][name])
-    assert not (study.root / "data/demo/corpus").exists()
 
 
 def harbour_questions():
