@@ -315,7 +315,13 @@ profiles:
     overrides: {base: small}
   # It trains on a fifth of DROP's train set, and scores all of dev.
   fifth:
-    data: {split: official, passages: passages/fifth.txt, choose_on: aside, source: null, sha256: null}
+    data:
+      split: official
+      passages: passages/fifth.txt
+      passages_hash: 24a59d780f97ca8d165050a578edac94c8911a2ea94ec6bf400b8fe303d22150
+      choose_on: aside
+      source: null
+      sha256: null
     test: {source: null, sha256: null}
     vectors: {kind: encoder}
     encoders: {none: null, bert: google-bert/bert-base-uncased}
@@ -327,7 +333,13 @@ profiles:
           training: {epochs: 3, batch_size: 8, pretrained_learning_rate: 5.0e-05, warmup_steps: 100}
   # It trains on the same passages as fifth, and scores those set aside: choose settings here.
   fifth_tuning:
-    data: {split: official, passages: passages/fifth.txt, aside: true, source: null, sha256: null}
+    data:
+      split: official
+      passages: passages/fifth.txt
+      passages_hash: 24a59d780f97ca8d165050a578edac94c8911a2ea94ec6bf400b8fe303d22150
+      aside: true
+      source: null
+      sha256: null
     test: {source: null, sha256: null}
     vectors: {kind: encoder}
     encoders: {none: null, bert: google-bert/bert-base-uncased}

@@ -13,6 +13,7 @@ from pipeline.cli import (
     for_python,
     hardware,
     inspecting,
+    keeping,
     other_systems,
     predicting,
     reading,
@@ -28,7 +29,17 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for module in (running, reading, errors, other_systems, predicting, scoring, inspecting, hardware):
+for module in (
+    running,
+    keeping,
+    reading,
+    errors,
+    other_systems,
+    predicting,
+    scoring,
+    inspecting,
+    hardware,
+):
     for command in module.COMMANDS:
         app.command()(command)
 for command in for_python.COMMANDS:
