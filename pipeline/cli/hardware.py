@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from tabulate import tabulate
 
 from pipeline.cli.common import AsJson, DropFile, emit, paper_project
 from pipeline.core.errors import UserError
@@ -38,7 +39,7 @@ def check_gpu(
     name, version = machine["hardware"]["device"], machine["versions"]["torch"]
     heading = f"{name}, torch {version}, {steps} timed steps"
     found = machine | {"models": {model: _as_json(check) for model, check in checks.items()}}
-    emit(as_json, found, [heading, "", *_table(checks)])
+    emit(as_json, found, [heading, "", _table(checks)])
     faults = [f"{model}: {fault}" for model, check in checks.items() for fault in check.faults()]
     if faults:
         raise UserError("this GPU failed the check.\n" + "\n".join(faults))
@@ -57,26 +58,23 @@ def _as_json(check: "DeviceCheck") -> dict[str, Any]:
     }
 
 
-def _table(checks: dict[str, "DeviceCheck"]) -> list[str]:
+def _table(checks: dict[str, "DeviceCheck"]) -> str:
     """In Markdown."""
-    lines = [
-        "| Model | Precision | Questions a second | Loss gap | Gradient gap | Same answers "
-        "| Resumes |",
-        "|---|---|---:|---|---|---:|---|",
-    ]
+    rows = []
     for model, check in checks.items():
-        gaps = check.agreement.gaps
-        cells = [
-            f"`{model}`",
-            check.precision,
-            f"{check.questions_per_second:,.0f}",
-            ", ".join(f"{gap.loss:.0e} in {precision}" for precision, gap in gaps.items()),
-            ", ".join(f"{gap.gradient:.0e} in {precision}" for precision, gap in gaps.items()),
-            f"{check.agreement.same_answers} of {check.agreement.questions}",
-            "yes" if check.resumes else "no",
-        ]
-        lines.append(f"| {' | '.join(cells)} |")
-    return lines
+        gaps = check.agreement.gaps.items()
+        row = {
+            "Model": f"`{model}`",
+            "Precision": check.precision,
+            "Questions a second": f"{check.questions_per_second:,.0f}",
+            "Loss gap": ", ".join(f"{gap.loss:.0e} in {name}" for name, gap in gaps),
+            "Gradient gap": ", ".join(f"{gap.gradient:.0e} in {name}" for name, gap in gaps),
+            "Same answers": f"{check.agreement.same_answers} of {check.agreement.questions}",
+            "Resumes": "yes" if check.resumes else "no",
+        }
+        rows.append(row)
+    alignment = ("left", "left", "right", "left", "left", "right", "left")
+    return tabulate(rows, "keys", "pipe", colalign=alignment, disable_numparse=True)
 
 
 COMMANDS = (check_gpu,)
