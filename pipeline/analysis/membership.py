@@ -9,7 +9,6 @@ from typing import Literal, NamedTuple
 import numpy as np
 from pydantic import BaseModel
 
-from pipeline.analysis.data_at_hand import DataAtHand
 from pipeline.analysis.overlap import training_overlap
 from pipeline.analysis.results import Result
 from pipeline.config.params_file import ParamsFile
@@ -19,6 +18,7 @@ from pipeline.core.schema import validate
 from pipeline.core.storage import read_versioned, write_json
 from pipeline.data.id_lists import read_ids
 from pipeline.data.questions import Corpus, Question
+from pipeline.records.scored_questions import unchanged_part
 
 FORMAT = 1
 
@@ -70,8 +70,7 @@ class Membership:
     at hand, and then published."""
 
     def __init__(self, project: ParamsFile, result: Result) -> None:
-        self._project, self._on = project, result.on
-        self._data = DataAtHand(project)
+        self._project, self._record = project, result.records[0]
         self._questions_hash = result.summary.questions_hash
         self._training_hash = result.summary.training_hash  # empty where it is unknown
         rows = result.questions
@@ -117,7 +116,7 @@ class Membership:
         key, value = condition
         questions, training_hash = self._scored.questions, None
         if key == "training_overlap":
-            training = self._data.part("train", self._is_of_this_training)
+            training = unchanged_part(self._project, self._record, "train")
             training_hash = training.identity()
             shares = training_overlap(_passages(questions), _passages(training.questions))
             chosen = [own for own in questions if shares[own.passage] > float(value)]
@@ -130,12 +129,7 @@ class Membership:
 
     @cached_property
     def _scored(self) -> Corpus:
-        def is_wanted(questions_hash: str) -> bool:
-            return questions_hash == self._questions_hash
-
-        if self._on:
-            return self._data.further_set(self._on, is_wanted)
-        return self._data.part("dev", is_wanted)
+        return unchanged_part(self._project, self._record, "dev")
 
     def _read(self) -> dict[Condition, _Members]:
         if not self._path.exists():

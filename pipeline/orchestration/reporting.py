@@ -4,7 +4,6 @@ import json
 from collections.abc import Sequence
 from importlib import import_module
 
-from pipeline.analysis.data_at_hand import local_source
 from pipeline.config.catalogue import Run
 from pipeline.config.project import Project
 from pipeline.config.slices import ids_path
@@ -36,6 +35,8 @@ def import_libraries() -> None:
 def _fingerprint(project: Project) -> str:
     """Changes with the parameters, the report's code, any record, any file of the report, and
     whatever may decide a slice."""
+    from pipeline.records.scored_questions import local_source  # it loads pandas
+
     ids = [ids_path(rule.ids) for rule in project.slices.values() if rule.ids]
     sources = [local_source(project, on) for on in (None, *project.active.evaluate_on)]
     data = [project.layout.corpus_summary, *filter(None, sources)]

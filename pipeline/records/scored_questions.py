@@ -1,22 +1,38 @@
-"""Finds the questions that a record was scored on, in whatever copy of the data is at hand."""
+"""Finds the text behind a record, in whatever copy of the data is at hand. Nothing is downloaded.
+
+A record holds ids and hashes but no text, and the data may have changed since its run. So each
+copy is checked against the record before it is used.
+"""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 from pipeline.config.params_file import ParamsFile
 from pipeline.core.errors import UserError
 from pipeline.core.layout import home, state
-from pipeline.core.storage import MANIFEST
 from pipeline.data import files, sources
 from pipeline.data.generator import generate
 from pipeline.data.questions import Corpus
 from pipeline.data.reader import from_passages, read_drop
 from pipeline.data.settings import GeneratorSettings
+from pipeline.data.splits import load_parts
 from pipeline.records.files import passage_key
 from pipeline.records.record import Record
+
+
+def local_source(params: ParamsFile, on: str | None = None) -> Path | None:
+    """Where the profile's questions, or a further set's, would be. None if they are generated."""
+    if on:
+        further = params.active.evaluate_on.get(on)
+        return sources.local_path(further, home()) if further else None
+    data = params.active.data
+    if data.generator and not data.source:
+        return None
+    return sources.local_path(data, home()) or state("downloads", sources.DROP.name)
 
 
 def _parts_of(path: Path) -> Iterator[Corpus]:
@@ -26,21 +42,31 @@ def _parts_of(path: Path) -> Iterator[Corpus]:
             yield read_drop(path, "train")
 
 
-def _copies_at_hand(params: ParamsFile, record: Record) -> Iterator[Corpus]:
-    """The quickest to read come first. Nothing is downloaded."""
-    profile, layout = params.active, params.layout
-    if name := record.summary.evaluated_on:
-        settings = profile.evaluate_on.get(name)
-        paths = [sources.local_path(settings, home()) if settings else None]
-    else:
-        if layout.data("corpus", MANIFEST).exists():
-            yield Corpus.load(layout.data("corpus", "dev"))
+def _scored_copies(params: ParamsFile, record: Record) -> Iterator[Corpus]:
+    """All that may hold the record's scored questions, the quickest to read first."""
+    on = record.summary.evaluated_on
+    paths = [local_source(params, on)]
+    if not on:
+        yield from _stored(params, "dev")
         if generator := record.summary.parameters.data.get("generator"):
             yield Corpus.of(from_passages(generate(GeneratorSettings(**generator))))
-        paths = [sources.local_path(profile.data, home()), state("downloads", sources.DROP.name)]
-    for path in paths:
+        paths.append(state("downloads", sources.DROP.name))
+    for path in dict.fromkeys(paths):
         if path and path.exists():
             yield from _parts_of(path)
+
+
+def _training_copies(params: ParamsFile) -> Iterator[Corpus]:
+    yield from _stored(params, "train")
+    path = local_source(params)
+    if not path or path.exists():
+        yield load_parts(params.active.data, path)["train"]
+
+
+def _stored(params: ParamsFile, part: str) -> Iterator[Corpus]:
+    """The part as the `download` stage last wrote it."""
+    with suppress(FileNotFoundError):
+        yield Corpus.load(params.layout.data("corpus", part))
 
 
 def _pick_scored(corpus: Corpus, record: Record) -> Corpus | None:
@@ -57,7 +83,7 @@ def _pick_scored(corpus: Corpus, record: Record) -> Corpus | None:
 
 def scored_questions(params: ParamsFile, record: Record, source: Path | None = None) -> Corpus:
     """From `source`, or else from the workspace. A copy may hold further questions too."""
-    copies = _parts_of(source) if source else _copies_at_hand(params, record)
+    copies = _parts_of(source) if source else _scored_copies(params, record)
     for corpus in copies:
         if scored := _pick_scored(corpus, record):
             return scored
@@ -68,3 +94,24 @@ def scored_questions(params: ParamsFile, record: Record, source: Path | None = N
         f"{questions} are not in this workspace, and a record holds none of their text. "
         "Name the file that has them, such as DROP's dev file, with `--source`."
     )
+
+
+def unchanged_part(params: ParamsFile, record: Record, part: Literal["train", "dev"]) -> Corpus:
+    """The questions that the run was trained or scored on, word for word.
+
+    Any training questions will do for an added system, whose own are unknown.
+    """
+    summary, fault = record.summary, "the data is not here"
+    copies: Iterable[Corpus | None]
+    if part == "train":
+        wanted, copies = summary.training_hash, _training_copies(params)
+    else:
+        wanted = summary.questions_hash
+        copies = (_pick_scored(corpus, record) for corpus in _scored_copies(params, record))
+    for corpus in copies:
+        if corpus and wanted in ("", corpus.identity()):
+            return corpus
+        fault = "the data here is not that of the records"
+    on = summary.evaluated_on
+    key = f"evaluate_on.{on}" if on and part == "dev" else "data"
+    raise UserError(f"{fault} (name it in profiles.{params.profile}.{key}.source)")
