@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from importlib.metadata import version
 from typing import NamedTuple
 
+from joblib import Memory
 from matplotlib.figure import Figure
 
-from pipeline.analysis.figure_store import Figures, FigureStore
 from pipeline.analysis.findings import study_findings
 from pipeline.analysis.render import design_figures, model_figures
 from pipeline.analysis.render.canvas import drawing, saved
@@ -17,6 +18,12 @@ from pipeline.analysis.studies import StudyReport
 from pipeline.analysis.tables import by_slice, contrasts, scores
 from pipeline.analysis.tables.table import Table
 from pipeline.config.project import Project
+from pipeline.core.layout import state
+from pipeline.core.storage import digest
+from pipeline.identity.code import Code
+
+Figures = dict[str, dict[str, bytes]]  # by kind, and then by format: svg and pdf
+Drawer = Callable[[StudyReport, model_figures.Palette], Figures]
 
 # In the order of the report. Each gives None for a study that has no such table.
 _TABLES: dict[str, Callable[[StudyReport], Table | None]] = {
@@ -85,11 +92,33 @@ def _study_figures(report: StudyReport, palette: model_figures.Palette) -> Figur
         return {kind: saved(figure) for kind, draw in drawers.items() if (figure := draw(report))}
 
 
+def _keyed_figures(key: str, report: StudyReport, palette: model_figures.Palette) -> Figures:
+    """`key` stands for the other arguments in the cache, since they are slow to hash."""
+    return _study_figures(report, palette)
+
+
+def figure_cache() -> Drawer:
+    """Draws only the studies that have changed: drawing is most of a report's time."""
+    memory = Memory(state("figures"), verbose=0)
+    memory.reduce_size(bytes_limit="100M")
+    cached = memory.cache(_keyed_figures, ignore=["report", "palette"])
+    drawn_by = [Code().of_stage("report"), version("matplotlib")]
+
+    def figures(report: StudyReport, palette: model_figures.Palette) -> Figures:
+        records = [
+            [result.model, result.stale_in, record.metrics, record.history.to_csv()]
+            for result in (*report.present, *report.lenders)  # lenders widen its intervals
+            for record in result.records
+        ]
+        colours = [palette.get(model) for model in report.study.models]
+        return cached(digest([drawn_by, repr(report.study), colours, records]), report, palette)
+
+    return figures
+
+
 def study_output(
-    report: StudyReport, among: Sequence[StudyReport] = (), store: FigureStore | None = None
+    report: StudyReport, among: Sequence[StudyReport] = (), cache: Drawer | None = None
 ) -> StudyOutput:
     """`among` is all the studies that are shown together, in which a model keeps its colour."""
-    palette = model_figures.palette_of([*among, report])
-    draw = partial(_study_figures, report, palette)
-    figures = store.figures(report, palette, draw) if store else draw()
+    figures = (cache or _study_figures)(report, model_figures.palette_of([*among, report]))
     return StudyOutput(study_findings(report), study_tables(report), figures)

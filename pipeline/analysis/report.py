@@ -4,13 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from pipeline.analysis import findings
-from pipeline.analysis.figure_store import FigureStore
 from pipeline.analysis.notes import notices
-from pipeline.analysis.outputs import StudyOutput, study_output, study_reports
+from pipeline.analysis.outputs import Drawer, StudyOutput, study_output, study_reports
 from pipeline.analysis.quoted_tables import QuotedTables
 from pipeline.analysis.render import table_text
 from pipeline.analysis.render.pages import render
 from pipeline.analysis.results import PublishedResults
+from pipeline.analysis.summaries import INDEX, PAGE
 from pipeline.analysis.tables.claims import claims_table
 from pipeline.analysis.tables.table import Table
 from pipeline.config.project import Project
@@ -22,17 +22,19 @@ _MOST_PRINTED_ROWS = 20
 
 def write_report(project: Project) -> str:
     """Draws everything afresh. Returns the text for a terminal."""
-    return "\n".join([*write_files(project).values(), project.layout.report_notice])
+    texts = write_files(project, PublishedResults(project))
+    return "\n".join([*texts.values(), project.layout.report_notice])
 
 
-def write_files(project: Project, store: FigureStore | None = None) -> dict[str, str]:
+def write_files(
+    project: Project, published: PublishedResults, cache: Drawer | None = None
+) -> dict[str, str]:
     """Returns the F1 scores and findings of each study that has any, narrow enough for a terminal.
 
     If no study has, each says so.
     """
-    published = PublishedResults(project)
     reports = study_reports(project, published)
-    outputs = {report.study.name: study_output(report, reports, store) for report in reports}
+    outputs = {report.study.name: study_output(report, reports, cache) for report in reports}
     listed = published.of_models(project.listed_models)
     claims = claims_table(listed, published.with_several_seeds())
 
@@ -47,7 +49,7 @@ def write_files(project: Project, store: FigureStore | None = None) -> dict[str,
         files[f"{stem}.md"] = table_text.markdown(table)
         files[f"{stem}.tex"] = table_text.latex(table, Path(stem).name)
         files[f"{stem}.csv"] = table_text.csv(table)
-    files["report.html"] = render(
+    files[PAGE] = render(
         "report.html",
         title=f"cnaqanet: {project.profile}",
         notices=notices(result for report in reports for result in report.present),
@@ -75,7 +77,7 @@ def _in_short(output: StudyOutput) -> str:
 
 def _replace_files(folder: Path, files: dict[str, bytes | str]) -> None:
     """Also removes what the last report wrote and this one does not: it would show old numbers."""
-    index = folder / ".generated"
+    index = folder / INDEX
     earlier = set(index.read_text().splitlines()) if index.exists() else set()
     outdated = earlier.difference(files)
     for path in list(folder.rglob("*")):

@@ -19,10 +19,10 @@ def ui(
     profile: ProfileName = None, port: Annotated[int, typer.Option(min=1, max=65535)] = 5000
 ) -> None:
     """Bring the run records into MLflow and serve its UI on loopback."""
-    from pipeline.tracking.server import fill, serve
+    from pipeline.orchestration.reporting import fill_mlflow
+    from pipeline.tracking.ui import serve
 
-    project = open_project(profile)
-    serve(fill(project), port)
+    serve(fill_mlflow(open_project(profile)), port)
 
 
 def compare(

@@ -1,18 +1,28 @@
-"""Brings the report and MLflow up to date with the published records."""
+"""Brings the report and MLflow up to date with the published records.
 
-import json
-from collections.abc import Sequence
+One memo a profile lets a command with nothing to do load neither matplotlib nor MLflow. All in it
+holds while its `fingerprint` does.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import BaseModel
 
 from pipeline.config.catalogue import Run
 from pipeline.config.project import Project
 from pipeline.config.slices import ids_path
-from pipeline.core.layout import state
+from pipeline.core.errors import UserError
+from pipeline.core.layout import Layout, home, state
 from pipeline.core.storage import digest, write_json
 from pipeline.identity.code import Code
-from pipeline.tracking.store import prepare_environment, tolerating_outage
-from pipeline.tracking.sync import sync_profile
-from pipeline.tracking.synced import published_records, stamps
+from pipeline.tracking import store, ui
+
+if TYPE_CHECKING:
+    from pipeline.tracking.sync import ProfileSync
 
 _SLOW_LIBRARIES = (
     "pandas",
@@ -22,14 +32,92 @@ _SLOW_LIBRARIES = (
 )
 
 
+class _Memo(BaseModel):
+    fingerprint: str
+    texts: dict[str, str] | None = None  # each study's, for a terminal, once the report is written
+    studies: dict[str, Any] | None = None  # each one's `StudySummary`
+    logged: list[str] = []  # the runs that MLflow had
+    store_stamp: str = ""  # when it had them
+
+
 def import_libraries() -> None:
     """Spares `update_report` seconds, if it is called while this process would only wait.
 
     The report's own code is left for later, since it may be edited while the runs train.
     """
-    prepare_environment()
+    store.prepare_environment()
     for name in _SLOW_LIBRARIES:
         import_module(name)
+
+
+def update_report(project: Project, runs: Sequence[Run], study: str | None = None) -> str:
+    """Logs the added systems and those of the runs that have a record. Returns the text for a
+    terminal, of this study or else of all."""
+    added = (run for system in project.catalogue.added.values() for run in system.runs)
+    names = _published(project.layout).keys() & {*added, *(run.name for run in runs)}
+    if not names:
+        return "There is no record to report yet."
+    memo = _recall(project)
+    if (texts := memo.texts) is None:
+        from pipeline.analysis.outputs import figure_cache  # these are slow to import
+        from pipeline.analysis.report import write_files
+        from pipeline.analysis.results import PublishedResults
+        from pipeline.analysis.summaries import study_summaries
+
+        published = PublishedResults(project)
+        texts = write_files(project, published, figure_cache())
+        studies = study_summaries(project, published)
+        memo = _Memo(fingerprint=_fingerprint(project), texts=texts, studies=studies)
+        _remember(project, memo)
+    # Only the workspace's own database shows by its file that nobody has written to it.
+    unchanged = store.own_database() and memo.store_stamp == _store_stamp(project.layout)
+    if not (unchanged and names.issubset(memo.logged)):
+        with store.tolerating_outage():
+            _sync(project, memo, names)
+    shown = [texts[study]] if study and study in texts else texts.values()
+    return "\n".join([*shown, project.layout.report_notice])
+
+
+def fill_mlflow(project: Project) -> str:
+    """Logs every published record, and leaves the report as it is. Returns the page of the runs."""
+    try:
+        sync = _sync(project, _recall(project), _published(project.layout))
+    except store.Outage as outage:
+        raise UserError(f"could not fill MLflow ({outage})") from None
+    if not sync.experiment:
+        raise UserError("could not fill MLflow")
+    deleted = [name for name, (run, _) in sync.holders.items() if store.is_deleted(run)]
+    print(f"MLflow has the {len(sync.holders) - len(deleted)} published runs of {project.profile}.")
+    if names := ", ".join(deleted):
+        print(f"Deleted in MLflow, and left so: {names}. Its filter State: Deleted restores them.")
+    for profile in project.profiles:
+        count = len(_published(Layout(profile)))
+        if count and profile != project.profile:
+            runs = "1 run" if count == 1 else f"{count} runs"
+            print(f"The profile {profile} has {runs}: cnaqanet ui --profile {profile}")
+    return ui.list_page(sync.experiment)
+
+
+def _sync(project: Project, memo: _Memo, names: Collection[str]) -> "ProfileSync":
+    from pipeline.tracking.sync import ProfileSync  # it loads pandas
+
+    if memo.studies is None:
+        from pipeline.analysis.results import PublishedResults
+        from pipeline.analysis.summaries import study_summaries
+
+        memo.studies = study_summaries(project, PublishedResults(project))
+    sync = ProfileSync(project, memo.studies)
+    sync.run(_published(project.layout), names)
+    memo.logged = list(sync.holders) if sync.is_final and store.own_database() else []
+    memo.store_stamp = _store_stamp(project.layout)
+    _remember(project, memo)
+    return sync
+
+
+def _published(layout: Layout) -> dict[str, Path]:
+    """Each record's folder, by its run's name."""
+    found = sorted(layout.published("").glob("*/metrics.json"))
+    return {path.parent.name: path.parent for path in found}
 
 
 def _fingerprint(project: Project) -> str:
@@ -40,33 +128,35 @@ def _fingerprint(project: Project) -> str:
     ids = [ids_path(rule.ids) for rule in project.slices.values() if rule.ids]
     sources = [local_source(project, on) for on in (None, *project.active.evaluate_on)]
     data = [project.layout.corpus_summary, *filter(None, sources)]
-    files = stamps([*project.layout.reports.rglob("*"), *ids, *data])
+    files = _stamp([*project.layout.reports.rglob("*"), *ids, *data])
     return digest([project.model_dump_json(), Code().of_stage("report"), files])
 
 
-def _current_report(project: Project) -> dict[str, str]:
-    """Writes the report unless it is up to date, and returns each study's text for a terminal."""
-    memo = state("reports", f"{project.profile}-studies.json")
-    last = json.loads(memo.read_bytes()) if memo.exists() else {}
-    if last.get("fingerprint") != _fingerprint(project):
-        from pipeline.analysis.figure_store import FigureStore  # slow to import
-        from pipeline.analysis.report import write_files
-
-        texts = write_files(project, FigureStore(project.profile))
-        last = {"texts": list(texts.items()), "fingerprint": _fingerprint(project)}
-        write_json(memo, last)
-    return dict(last["texts"])
+def _store_stamp(layout: Layout) -> str:
+    """Changes when MLflow is written to, is moved or loses its files, or has a model to gain."""
+    database = home().glob(f"{store.database().name}*")
+    models = layout.data("models").glob("*/model.json")
+    records = layout.data("records").glob("*/metrics.json")
+    places = [Path.cwd(), *sorted(state("artifacts").glob(f"{layout.profile}*"))]
+    return digest([_stamp([*database, *models, *records]), list(map(str, places))])
 
 
-def update_report(project: Project, runs: Sequence[Run], study: str | None = None) -> str:
-    """Logs the added systems and those of the runs that have a record. Returns the text for a
-    terminal, of this study or else of all."""
-    added = (run for system in project.catalogue.added.values() for run in system.runs)
-    names = published_records(project.layout).keys() & {*added, *(run.name for run in runs)}
-    if not names:
-        return "There is no record to report yet."
-    texts = _current_report(project)
-    with tolerating_outage():
-        sync_profile(project, names)
-    shown = [texts[study]] if study and study in texts else texts.values()
-    return "\n".join([*shown, project.layout.report_notice])
+def _stamp(paths: Iterable[Path]) -> str:
+    """Changes when one of these files does, and reads none of them."""
+    files = {str(path): path.stat() for path in paths if path.is_file()}
+    return digest({path: (file.st_size, file.st_mtime_ns) for path, file in files.items()})
+
+
+def _recall(project: Project) -> _Memo:
+    """The last memo if it still holds, and else an empty one."""
+    fingerprint = _fingerprint(project)
+    with suppress(FileNotFoundError, ValueError):
+        memo = _Memo.model_validate_json(state("reports", f"{project.profile}.json").read_bytes())
+        if memo.fingerprint == fingerprint:
+            return memo
+    return _Memo(fingerprint=fingerprint)
+
+
+def _remember(project: Project, memo: _Memo) -> None:
+    with store.lock():
+        write_json(state("reports", f"{project.profile}.json"), memo.model_dump())

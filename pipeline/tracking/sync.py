@@ -1,36 +1,169 @@
 """The ways to bring MLflow up to date. Each is safe to repeat, and to cut short."""
 
-from collections.abc import Collection, Iterable
-from typing import TYPE_CHECKING
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from pipeline.config.added import Added
 from pipeline.config.project import Project
-from pipeline.tracking.store import Attempts, connect, store_lock, tolerating_outage
-from pipeline.tracking.synced import LastSync, Synced
+from pipeline.core.layout import home, run_name
+from pipeline.identity.provenance import Provenance
+from pipeline.records import Record, Summary
+from pipeline.tracking import store, tags, ui
+from pipeline.tracking.live import end_if_abandoned
+from pipeline.tracking.runs import holds_record, lacks_model, log_record, record_digest
+from pipeline.tracking.studies import create_entry, update_entry
 
 if TYPE_CHECKING:
-    from pipeline.records import Record
+    from pipeline.analysis.summaries import StudySummary
 
 
-def sync_records(records: Iterable["Record"]) -> None:
+def sync_records(records: Iterable[Record]) -> None:
     """Logs runs as they end, before they are published. No failure here fails a run."""
-    from pipeline.tracking.experiments import runs_experiment
-    from pipeline.tracking.records import log_record
-
-    with tolerating_outage():
-        client = connect()
-        attempts = Attempts(client)
+    with store.tolerating_outage():
+        client = store.connect()
+        attempts = store.Attempts(client)
         for record in records:
-            with attempts.to_log(record.folder.name), store_lock():
-                log_record(client, runs_experiment(client, record.summary.profile), record)
+            with attempts.to_log(record.folder.name), store.lock():
+                log_record(client, store.runs_experiment(client, record.summary.profile), record)
 
 
-def sync_profile(project: Project, names: Collection[str]) -> Synced:
-    """Logs these published runs and the studies, and marks how each run stands. Raises `Outage`."""
-    last = LastSync(project)
-    synced = last.still_covering(names)
-    if synced is None:
-        from pipeline.tracking.profile import ProfileSync  # it loads pandas
+def stale_in(project: Project, summary: Summary) -> str:
+    """What has changed since a record was made. Empty for one that is current."""
+    catalogue = project.catalogue
+    if summary.model in catalogue.added:
+        return ""
+    if summary.model not in {model.name for model in catalogue.valid_models()}:
+        return "its model, which params.yaml no longer defines"
+    today = Provenance(parameters=catalogue.models[summary.model].parameters, seed=summary.seed)
+    return ", ".join(summary.against(today).beyond_rounding().parameters)
 
-        synced = ProfileSync(project).run(names)
-        last.note(synced)
-    return synced
+
+def _name_of(run: Any) -> str:
+    """The model and the seed, whatever the user has since called the run."""
+    return run_name(run.data.params.get("model"), run.data.params.get("seed"))
+
+
+class RunTags:
+    """The tags that follow params.yaml and the report, even after a run has ended."""
+
+    def __init__(self, project: Project, studies: Mapping[str, "StudySummary"]) -> None:
+        self._project = project
+        self._of_studies: dict[str, dict[str, str | None]] = defaultdict(dict)  # by a run's name
+        for name, study in project.reported_studies().items():
+            for model in study.models:
+                for run in project.catalogue.run_names(model, study.own_seeds):
+                    self._of_studies[run] |= {
+                        f"{tags.IN_STUDY}{name}": "true",
+                        f"{tags.DIFFERENCE_IN}{name}": studies[name]["f1_differences"].get(model),
+                    }
+
+    def of_published(self, run: Any, summary: Summary) -> tags.Tags:
+        """For the run that holds a published record."""
+        name, changed = _name_of(run), stale_in(self._project, summary)
+        wanted = {**self.of_other(run, "stale" if changed else "current"), **self._of_studies[name]}
+        if not summary.code and not Added.find(self._project.layout.published(name)):
+            wanted[tags.CODE] = "unknown"
+        return wanted | {tags.STALE_IN: changed or None}
+
+    def of_other(self, run: Any, state: str | None) -> tags.Tags:
+        """For a run that no table counts."""
+        ours = (tags.IN_STUDY, tags.DIFFERENCE_IN, tags.STALE_IN)
+        wanted: dict[str, str | None] = {key: None for key in run.data.tags if key.startswith(ours)}
+        catalogue, name = self._project.catalogue, run.data.params.get("model")
+        if model := catalogue.models.get(name) or catalogue.added.get(name):
+            wanted[tags.TITLE] = model.title
+        return wanted | {tags.STATE: state}
+
+
+class ProfileSync:
+    """One pass over a profile. It reads all of MLflow's runs at once, and writes what differs.
+
+    Raises `Outage`.
+    """
+
+    def __init__(self, project: Project, studies: Mapping[str, "StudySummary"]) -> None:
+        self._project, self._studies, self._client = project, studies, store.connect()
+        self._attempts = store.Attempts(self._client)
+        self._is_training = False
+        self.experiment: Any = None
+        self.holders: dict[str, tuple[Any, Summary]] = {}  # each record's run, by its name
+
+    @property
+    def is_final(self) -> bool:
+        """Whether another pass would do nothing. A run that trains may yet be killed unseen."""
+        return not (self._attempts.failed or self._is_training)
+
+    def run(self, published: Mapping[str, Path], names: Collection[str]) -> None:
+        """Logs the published records of these names, and any whose name is in MLflow already."""
+        with self._attempts.to_log(f"the profile {self._project.profile}"):
+            with store.lock():
+                self.experiment = store.runs_experiment(self._client, self._project.profile)
+            namesakes = defaultdict(list)
+            for run in self._our_runs():
+                namesakes[_name_of(run)].append(run)
+            for name, folder in published.items():
+                if name in names or name in namesakes:
+                    with self._attempts.to_log(name):
+                        self.holders[name] = self._holder_of(folder, namesakes[name])
+            # A queued DVC experiment runs in a copy, whose parameters are not the workspace's.
+            if Path.cwd().resolve() == home():
+                with store.lock():
+                    self._tag_runs()
+                    self._log_studies()
+
+    def _our_runs(self) -> list[Any]:
+        runs = store.runs_in(self._client, self.experiment)
+        return [run for run in runs if tags.KEY in run.data.tags]
+
+    def _holder_of(self, folder: Path, namesakes: list[Any]) -> tuple[Any, Summary]:
+        """Most records are logged already, and their tables need not be read."""
+        summary, contents = Summary.find(folder), record_digest(folder)
+        assert summary
+        run = next((run for run in namesakes if holds_record(run, contents)), None)
+        if run is None or lacks_model(self._client, run, summary, folder.name):
+            record = Record.load(folder)
+            with store.lock():
+                run = log_record(self._client, self.experiment, record)
+        return run, summary
+
+    def _tag_runs(self) -> None:
+        run_tags = RunTags(self._project, self._studies)
+        for run in self._our_runs():
+            name = _name_of(run)
+            if store.is_deleted(run) or name in self._attempts.failed:
+                continue
+            with self._attempts.to_log(name):
+                if run.info.status == "RUNNING" and not end_if_abandoned(self._client, run):
+                    self._is_training = True
+                tags.write_tags(self._client, run, self._tags_of(run, run_tags))
+
+    def _tags_of(self, run: Any, run_tags: RunTags) -> tags.Tags:
+        holder, summary = self.holders.get(_name_of(run), (None, None))
+        if holder and summary and holder.info.run_id == run.info.run_id:
+            return run_tags.of_published(run, summary)
+        if tags.RECORD not in run.data.tags:  # its status says why it has no result
+            return run_tags.of_other(run, None)
+        if holder:
+            return run_tags.of_other(run, "superseded")
+        # On a server it may be a colleague's, whose workspace has its record.
+        return run_tags.of_other(run, "unpublished") if store.own_database() else {}
+
+    def _log_studies(self) -> None:
+        client, of_runs = self._client, self.experiment
+        of_studies = store.studies_experiment(client, self._project.profile)
+        found = reversed(store.runs_in(client, of_studies))
+        entries = {run.data.tags[tags.STUDY]: run for run in found if tags.STUDY in run.data.tags}
+        links = []
+        for name, study in self._studies.items():
+            with self._attempts.to_log(f"the study {name}"):
+                entry = entries.pop(name, None) or create_entry(client, of_studies, name)
+                update_entry(client, entry, study, self._project.layout.reports, of_runs)
+                links.append(f"[`{name}`]({ui.run_page(entry)})")
+        for entry in entries.values():  # params.yaml no longer has these
+            if store.own_database() and not store.is_deleted(entry):
+                tags.write_tags(client, entry, {tags.STATE: "stale"})
+        ui.save_views(client, of_runs, of_studies, self._studies)
+        text = f"Each study's tables, intervals and figures: {', '.join(links)}."
+        tags.write_experiment_tags(client, of_runs, tags.description(of_runs.tags, text))

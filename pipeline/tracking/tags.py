@@ -40,6 +40,12 @@ def write_tags(client: Any, run: Any, wanted: Tags) -> None:
         client.log_batch(run.info.run_id, tags=values)
 
 
+def write_experiment_tags(client: Any, experiment: Any, wanted: Mapping[str, str]) -> None:
+    for key, value in wanted.items():
+        if experiment.tags.get(key) != value:
+            client.set_experiment_tag(experiment.experiment_id, key, value)
+
+
 def description(present: Mapping[str, str], text: str) -> dict[str, str]:
     """The tags that put `text` in place of our last description, after what the user wrote."""
     whole, last = present.get(DESCRIPTION, ""), present.get(OUR_DESCRIPTION, "")

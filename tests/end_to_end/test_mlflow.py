@@ -11,7 +11,7 @@ from huggingface_hub.constants import HF_HUB_CACHE
 
 from pipeline.data.questions import Corpus
 from pipeline.tracking import tags
-from pipeline.tracking.views import study_filter
+from pipeline.tracking.ui import study_filter
 from tests.support import free_port, wait_for
 from tests.workspace import Workspace, fetch, trained
 
@@ -50,7 +50,7 @@ def test_a_curve_grows_on_a_server_and_its_run_ends_with_all_its_files(with_long
     with with_long.started("cnaqanet", "run", "long", MLFLOW_TRACKING_URI=server) as process:
         wait_for(epochs_done, "an epoch")
         family = psutil.Process(process.pid).children(recursive=True)
-        (trainer,) = [p.parent() for p in family if "pipeline.tracking.follow" in p.cmdline()]
+        (trainer,) = [p.parent() for p in family if "pipeline.tracking.live" in p.cmdline()]
         trainer.suspend()  # so that the test does not race it
         wait_for(lambda: state() == ("RUNNING", epochs_done()), "the curve's beginning")
         shown = epochs_done()

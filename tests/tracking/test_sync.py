@@ -1,6 +1,8 @@
 """Made-up records against a real SQLite store."""
 
+import csv
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -9,17 +11,17 @@ from pathlib import Path
 import pytest
 
 from pipeline.analysis.adding import add_system
+from pipeline.analysis.results import PublishedResults
+from pipeline.analysis.summaries import study_summaries
 from pipeline.config.project import Project
-from pipeline.orchestration.reporting import update_report
+from pipeline.orchestration.reporting import fill_mlflow, update_report
 from pipeline.records import Record
-from pipeline.tracking import profile, tags
-from pipeline.tracking.experiments import runs_experiment, runs_in, studies_experiment
+from pipeline.tracking import sync, tags
+from pipeline.tracking.live import log_progress
 from pipeline.tracking.packaging import log_model
-from pipeline.tracking.server import fill
-from pipeline.tracking.store import connect
+from pipeline.tracking.store import connect, runs_experiment, runs_in, studies_experiment
 from pipeline.tracking.sync import sync_records
-from pipeline.tracking.unfinished import log_progress
-from pipeline.tracking.views import study_filter
+from pipeline.tracking.ui import study_filter
 from tests.analysis import own_data
 from tests.records import fake_record, first
 from tests.support import ROOT, params, write
@@ -53,7 +55,9 @@ def test_a_run_grows_is_ended_and_is_filled_in_once(project, tmp_path):
 
     assert status_after([], "FAILED") == "FAILED"
     assert status_after(history[:1]) == "RUNNING"
-    profile.ProfileSync(project).run([])  # logs the record, since its name is there
+    studies = study_summaries(project, PublishedResults(project))
+    published = {"simple_ne-13": record.folder}
+    sync.ProfileSync(project, studies).run(published, [])  # logs it, since its name is there
     assert status_after(history[:1]) == "FINISHED"  # the same run, training again
     sync_records([record])
     (run,) = runs()
@@ -66,28 +70,28 @@ def test_a_run_grows_is_ended_and_is_filled_in_once(project, tmp_path):
     log_progress(
         tmp_path, json.dumps(record.metrics | {"seed": 1, "history": []}).encode(), 9, None
     )
-    fill(project)  # no follower is alive
+    fill_mlflow(project)  # no follower is alive
     assert sorted(run.info.status for run in runs()) == ["FINISHED", "KILLED"]
 
 
 def test_nothing_that_a_user_does_doubles_a_run_or_loses_a_note(project):
     fake_record(project, "simple_ne", first(4))
-    fill(project)
+    fill_mlflow(project)
     client, (run,) = connect(), runs()
     client.set_tag(run.info.run_id, tags.DESCRIPTION, "My note")
     client.rename_experiment(run.info.experiment_id, "mine")
     for act in (client.delete_run, client.restore_run):
         act(run.info.run_id)
-        fill(project)
+        fill_mlflow(project)
         assert [each.info.run_id for each in runs()] == [run.info.run_id]
     fake_record(project, "simple_ne", first(5))
-    fill(project)
+    fill_mlflow(project)
     by_state = {each.data.tags[tags.STATE]: each for each in runs()}
     assert by_state.keys() == {"current", "superseded"}
     assert by_state["superseded"].data.tags[tags.DESCRIPTION] == "My note"
     edited = params()
     edited["defaults"]["training"]["l2"] = 0.5
-    fill(Project.of(edited))
+    fill_mlflow(Project.of(edited))
     assert client.get_run(by_state["current"].info.run_id).data.tags[tags.STALE_IN] == "training.l2"
 
 
@@ -103,15 +107,47 @@ def test_a_study_has_an_entry_and_a_second_sync_does_nothing(project, monkeypatc
     (entry,) = runs_in(client, studies_experiment(client, "demo"), "run_name = 'table1'")
     assert "Modified NE" in entry.data.tags[tags.DESCRIPTION]
     assert client.list_artifacts(entry.info.run_id, "report/figures")
-    monkeypatch.delattr(profile, "ProfileSync")
+    monkeypatch.delattr(sync, "ProfileSync")
     update_report(project, project.choose())
+
+
+def test_ui_needs_no_report_and_says_whose_code_is_unknown(project):
+    fake_record(project, "simple_baseline", first(3), code={"pipeline/heads/count.py": "1234"})
+    fake_record(project, "simple_ne", first(5))
+    fill_mlflow(project)
+    known, unknown = (runs(f"params.model = '{m}'")[0] for m in ("simple_baseline", "simple_ne"))
+    assert unknown.data.tags[tags.CODE] == "unknown" != known.data.tags[tags.CODE]
+    assert [path.name for path in project.layout.reports.iterdir()] == ["runs"]
+    update_report(project, project.choose())
+    with (project.layout.reports / "analysis/table1-differences.csv").open() as table:
+        (row,) = csv.DictReader(table)
+    f1, low, high = (float(row[column]) for column in ("F1", "F1 low", "F1 high"))
+    shown = unknown.data.tags[f"{tags.DIFFERENCE_IN}table1"]
+    assert shown == f"{f1:+.2f} [{low:+.2f}, {high:+.2f}], no verdict"
+
+
+def test_with_nothing_to_do_no_slow_library_is_loaded_until_the_artifacts_are_lost(project):
+    fake_record(project, "simple_ne", first(4))
+    update_report(project, project.choose())
+    program = (
+        "import sys, pipeline.tracking.live, pipeline.orchestration.reporting as reporting;"
+        "print(*sys.modules.keys() & {'pandas', 'mlflow', 'torch'});"
+        "from tests.support import params; project = reporting.Project.of(params());"
+        "reporting.update_report(project, project.choose());"
+        "print(*sys.modules.keys() & {'matplotlib', 'mlflow'})"
+    )
+    variables = os.environ | {"PYTHONPATH": str(ROOT)}
+    assert subprocess.check_output([sys.executable, "-c", program], env=variables).split() == []
+    shutil.rmtree(".state/artifacts")
+    update_report(project, project.choose())
+    assert connect().list_artifacts(runs()[0].info.run_id, "record")
 
 
 def test_a_study_has_the_runs_that_its_tables_count(project):
     on_fifth = Project.of(params(), "fifth")
     for seed in (13, 14):  # only Table 1 asks for the second
         fake_record(on_fifth, "simple_baseline", first(4), seed)
-    fill(on_fifth)
+    fill_mlflow(on_fifth)
     assert len(runs(study_filter("controls"), "fifth")) == 2
 
 
@@ -134,6 +170,7 @@ def test_an_added_system_is_a_run_of_its_study_with_its_scores_on_a_further_set(
     assert run.data.params == {"model": "mine", "seed": "99"} and run.info.status == "FINISHED"
     assert (run.data.metrics["f1"], run.data.metrics["on.whole.f1"]) == (scored.f1, further.f1)
     assert (run.data.tags[tags.TITLE], run.data.tags[tags.STATE]) == ("My system", "current")
+    assert tags.CODE not in run.data.tags
     assert len(runs(study_filter("own"), "small")) == 2
     assert connect().list_artifacts(run.info.run_id, "record/on/whole")
 
@@ -145,7 +182,7 @@ def test_an_added_system_is_a_run_of_its_study_with_its_scores_on_a_further_set(
 def test_a_damaged_record_is_no_outage_and_stops_no_other(project, capsys):
     (fake_record(project, "naqanet", first(4)) / "scores.csv").write_text("")
     fake_record(project, "simple_ne", first(4))
-    fill(project)
+    fill_mlflow(project)
     assert [run.info.run_name for run in runs()] == ["simple_ne-13"]
     assert "could not log naqanet-13, though MLflow answers" in capsys.readouterr().err
 

@@ -1,0 +1,88 @@
+"""All that relies on MLflow's private parts. Check this file first after an upgrade of MLflow."""
+
+import json
+import os
+import re
+import sqlite3
+import warnings
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+SAVED_VIEW = "mlflow.sharedViewState."  # an experiment's tag, before the view's key
+
+_ARTIFACT_FOLDER = re.compile(r"file:.*/\.state/artifacts(?=/)")
+_COLUMNS_WITH_PATHS = [
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("logged_models", "artifact_location"),
+    ("model_versions", "source"),
+    ("model_versions", "storage_location"),
+]
+# The UI keeps its place after a `#`, which no server sees, so only the page itself can redirect.
+# Its links drop `workflowType`, and it then falls back on the stored choice. On a first visit it
+# would also open a chat panel, which pushes the scores out of view.
+_OPENING_SCRIPT = """<script>
+localStorage["mlflow.workflowType_v1"] ??= '"machine_learning"';
+localStorage["mlflow.assistant.fab.autoOpenedOnFirstLoad_v1"] ??= "true";
+if (!location.hash) history.replaceState(null, "", %s);
+</script>"""
+
+
+def create_database(uri: str, artifacts: Path) -> None:
+    """A client would keep the file open, and put the default artifacts in `mlruns`."""
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    SqlAlchemyStore(uri, artifacts.as_uri()).engine.dispose()
+
+
+def relocate(database: Path, artifacts: Path) -> None:
+    """Mends a database after its workspace was moved, since MLflow stores absolute paths."""
+    with closing(sqlite3.connect(database, timeout=30)) as connection, connection:
+        locations = connection.execute("SELECT artifact_location FROM experiments").fetchall()
+        matches = (_ARTIFACT_FOLDER.match(location or "") for (location,) in locations)
+        for old in {match[0] for match in matches if match} - {artifacts.as_uri()}:
+            for table, column in _COLUMNS_WITH_PATHS:
+                connection.execute(
+                    f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
+                    f"WHERE substr({column}, 1, length(:old)) = :old",
+                    {"old": f"{old}/", "new": f"{artifacts.as_uri()}/"},
+                )
+
+
+def artifacts_at(client: Any, location: str) -> Any:
+    """The repository of a run's or a model's files, which can do more than the client."""
+    from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+
+    return get_artifact_repository(location, tracking_uri=client.tracking_uri)
+
+
+def saved_view(
+    name: str, columns: list[tuple[str, str]], widths: dict[str, int], **state: Any
+) -> str:
+    """A view as the UI stores it. A column is a kind and a key, and `widths` are by key."""
+    ids = {key: f"{kind}.`{key}`" for kind, key in columns}
+    state |= {
+        "selectedColumns": list(ids.values()),
+        "columnOrder": list(ids.values()),
+        "columnWidths": {ids[key]: width for key, width in widths.items()},
+    }
+    return json.dumps({"name": name, "createdAt": 0, "state": json.dumps(state)})
+
+
+def server_application(uri: str, artifacts: Path, page: str) -> Any:
+    """MLflow's own server, set up as `mlflow server` does it, which cannot choose a first page."""
+    os.environ |= {
+        "_MLFLOW_SERVER_FILE_STORE": uri,
+        "_MLFLOW_SERVER_REGISTRY_STORE": uri,
+        "_MLFLOW_SERVER_ARTIFACT_ROOT": artifacts.as_uri(),
+        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+    }
+    warnings.filterwarnings("ignore", "starlette.middleware.wsgi")  # meant for MLflow's authors
+    from mlflow.server import app as pages
+    from mlflow.server.fastapi_app import app
+
+    index = Path(pages.static_folder, "index.html").read_text("utf-8")
+    opening = index.replace("<head>", f"<head>{_OPENING_SCRIPT % json.dumps(page)}", 1)
+    pages.view_functions["serve"] = lambda: opening
+    return app
