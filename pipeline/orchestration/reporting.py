@@ -22,7 +22,7 @@ from pipeline.identity.code import Code
 from pipeline.tracking import store, ui
 
 if TYPE_CHECKING:
-    from pipeline.tracking.sync import ProfileSync
+    from pipeline.analysis.results import PublishedResults
 
 _SLOW_LIBRARIES = (
     "pandas",
@@ -35,9 +35,12 @@ _SLOW_LIBRARIES = (
 class _Memo(BaseModel):
     fingerprint: str
     texts: dict[str, str] | None = None  # each study's, for a terminal, once the report is written
-    studies: dict[str, Any] | None = None  # each one's `StudySummary`
-    logged: list[str] = []  # the runs that MLflow had
-    store_stamp: str = ""  # when it had them
+    studies: dict[str, Any] = {}  # each one's `StudySummary`
+    # What the last sync left in MLflow, which holds while `store_stamp` does too.
+    store_stamp: str = ""
+    logged: list[str] = []
+    deleted: list[str] = []  # those of them that the user has deleted there
+    page: str = ""  # of the runs, in MLflow's UI
 
 
 def import_libraries() -> None:
@@ -57,61 +60,65 @@ def update_report(project: Project, runs: Sequence[Run], study: str | None = Non
     names = _published(project.layout).keys() & {*added, *(run.name for run in runs)}
     if not names:
         return "There is no record to report yet."
-    memo = _recall(project)
+    memo, results = _recall(project), None
     if (texts := memo.texts) is None:
         from pipeline.analysis.outputs import figure_cache  # these are slow to import
         from pipeline.analysis.report import write_files
         from pipeline.analysis.results import PublishedResults
-        from pipeline.analysis.summaries import study_summaries
 
-        published = PublishedResults(project)
-        texts = write_files(project, published, figure_cache())
-        studies = study_summaries(project, published)
-        memo = _Memo(fingerprint=_fingerprint(project), texts=texts, studies=studies)
+        results = PublishedResults(project)
+        texts = write_files(project, results, figure_cache())
+        memo = _Memo(fingerprint=_fingerprint(project), texts=texts)
         _remember(project, memo)
-    # Only the workspace's own database shows by its file that nobody has written to it.
-    unchanged = store.own_database() and memo.store_stamp == _store_stamp(project.layout)
-    if not (unchanged and names.issubset(memo.logged)):
-        with store.tolerating_outage():
-            _sync(project, memo, names)
+    with store.tolerating_outage():
+        _sync(project, memo, names, results)
     shown = [texts[study]] if study and study in texts else texts.values()
     return "\n".join([*shown, project.layout.report_notice])
 
 
 def fill_mlflow(project: Project) -> str:
     """Logs every published record, and leaves the report as it is. Returns the page of the runs."""
+    memo = _recall(project)
     try:
-        sync = _sync(project, _recall(project), _published(project.layout))
+        _sync(project, memo, _published(project.layout))
     except store.Outage as outage:
         raise UserError(f"could not fill MLflow ({outage})") from None
-    if not sync.experiment:
+    if not memo.page:
         raise UserError("could not fill MLflow")
-    deleted = [name for name, (run, _) in sync.holders.items() if store.is_deleted(run)]
-    print(f"MLflow has the {len(sync.holders) - len(deleted)} published runs of {project.profile}.")
-    if names := ", ".join(deleted):
+    count = len(memo.logged) - len(memo.deleted)
+    print(f"MLflow has the {count} published runs of {project.profile}.")
+    if names := ", ".join(memo.deleted):
         print(f"Deleted in MLflow, and left so: {names}. Its filter State: Deleted restores them.")
     for profile in project.profiles:
         count = len(_published(Layout(profile)))
         if count and profile != project.profile:
             runs = "1 run" if count == 1 else f"{count} runs"
             print(f"The profile {profile} has {runs}: cnaqanet ui --profile {profile}")
-    return ui.list_page(sync.experiment)
+    return memo.page
 
 
-def _sync(project: Project, memo: _Memo, names: Collection[str]) -> "ProfileSync":
-    from pipeline.tracking.sync import ProfileSync  # it loads pandas
+def _sync(
+    project: Project, memo: _Memo, names: Collection[str], results: "PublishedResults | None" = None
+) -> None:
+    """Brings MLflow and the memo up to date. `results` spares reading the records again."""
+    # Only the workspace's own database shows by its file that nobody has written to it.
+    unchanged = store.own_database() and memo.store_stamp == _store_stamp(project.layout)
+    if unchanged and set(memo.logged).issuperset(names):
+        return
+    from pipeline.analysis.results import PublishedResults  # these are slow to import
+    from pipeline.analysis.summaries import study_summaries
+    from pipeline.tracking.sync import ProfileSync
 
-    if memo.studies is None:
-        from pipeline.analysis.results import PublishedResults
-        from pipeline.analysis.summaries import study_summaries
-
-        memo.studies = study_summaries(project, PublishedResults(project))
-    sync = ProfileSync(project, memo.studies)
+    results = results or PublishedResults(project)
+    memo.studies = memo.studies or study_summaries(project, results)
+    sync = ProfileSync(project, memo.studies, results._record)
     sync.run(_published(project.layout), names)
-    memo.logged = list(sync.holders) if sync.is_final and store.own_database() else []
-    memo.store_stamp = _store_stamp(project.layout)
+    is_final = sync.is_final and store.own_database()
+    memo.store_stamp = _store_stamp(project.layout) if is_final else ""
+    memo.logged = list(sync.holders)
+    memo.deleted = [name for name, (run, _) in sync.holders.items() if store.is_deleted(run)]
+    memo.page = ui.list_page(sync.experiment) if sync.experiment else ""
     _remember(project, memo)
-    return sync
 
 
 def _published(layout: Layout) -> dict[str, Path]:

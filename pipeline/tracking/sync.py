@@ -1,7 +1,7 @@
 """The ways to bring MLflow up to date. Each is safe to repeat, and to cut short."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -83,8 +83,14 @@ class ProfileSync:
     Raises `Outage`.
     """
 
-    def __init__(self, project: Project, studies: Mapping[str, "StudySummary"]) -> None:
-        self._project, self._studies, self._client = project, studies, store.connect()
+    def __init__(
+        self,
+        project: Project,
+        studies: Mapping[str, "StudySummary"],
+        load: Callable[[Path], Record] = Record.load,
+    ) -> None:
+        self._project, self._studies, self._load = project, studies, load
+        self._client = store.connect()
         self._attempts = store.Attempts(self._client)
         self._is_training = False
         self.experiment: Any = None
@@ -123,7 +129,7 @@ class ProfileSync:
         assert summary
         run = next((run for run in namesakes if holds_record(run, contents)), None)
         if run is None or lacks_model(self._client, run, summary, folder.name):
-            record = Record.load(folder)
+            record = self._load(folder)
             with store.lock():
                 run = log_record(self._client, self.experiment, record)
         return run, summary
