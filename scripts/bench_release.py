@@ -69,7 +69,8 @@ def best(workspace: Path, dev: Path | None) -> Figures:
         params["profile"] = "tuning"
         tuning = params["profiles"]["tuning"]
         tuning["data"]["source"] = str(dev)
-        tuning["overrides"]["models"]["finetuned"]["training"]["epochs"] = 1
+        own = tuning["overrides"].setdefault("models", {}).setdefault("best", {})
+        own["training"] = {"epochs": 1}
     if not (workspace / "studies/dvc.yaml").exists():  # e734464 comes with these stages
         timed(workspace, *RUN, "--stages-only", "best")
     timed(workspace, "dvc", "repro", "studies/dvc.yaml:configure@best")

@@ -6,13 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.analysis.pair import compare_pair
+from pipeline.analysis.pair import compare_models, compare_pair
 from pipeline.analysis.report import write_report
 from pipeline.analysis.results import Result, load_result
 from pipeline.analysis.slices import slice_masks
 from pipeline.analysis.tables.table import show
 from pipeline.config.project import Project
 from pipeline.data.splits import load_parts
+from pipeline.orchestration.plan import Planner
 from pipeline.records import Record
 from tests.support import ROOT, params
 
@@ -29,6 +30,8 @@ def with_records_of(profile):
     project = Project.of(params(), profile)
     for name in ("runs", "slices"):
         shutil.copytree(ROOT / project.layout.reports / name, project.layout.reports / name)
+    shutil.copytree(ROOT / "passages", "passages")
+    shutil.copy(ROOT / "kept.json", ".")
     return project
 
 
@@ -111,7 +114,6 @@ def test_a_record_is_current_whole_and_above_the_commonest_answer(project, run):
 def test_the_published_slices_are_those_of_the_data(project, source):
     profile, slices = project.profile, project.layout.reports / "slices"
     shutil.rmtree(slices)
-    shutil.copytree(ROOT / "passages", "passages")
     values = params()
     values["profiles"][profile]["data"]["source"] = str(source)
     masks = slice_masks(Project.of(values, profile), load_result(project, "simple_baseline"))
@@ -121,7 +123,6 @@ def test_the_published_slices_are_those_of_the_data(project, source):
 
 
 def test_the_records_are_of_drop_and_hold_none_of_its_text(project, source):
-    shutil.copytree(ROOT / "passages", "passages")
     parts = load_parts(project.active.data, source)
     for metrics in (Record.load(run).metrics for run in runs_of(project.profile)):
         assert metrics["questions_hash"] == parts["dev"].identity()
@@ -153,3 +154,35 @@ def test_the_tuning_runs_are_quoted_as_their_records_have_them():
         assert re.search(rf"`{name}-13` (\|[^|]*){{3}}\| {curve} \| {record.summary.em:.2f} ", page)
         results.append(Result(name, name, [record], {}, [], []))
     assert show(compare_pair(*results).f1) in page
+
+
+def planned_on_fifth():
+    project = with_records_of("fifth")
+    runs = [run for study in ("table1", "table2") for run in project.choose(study=study)]
+    return Planner(project).plan(runs).runs
+
+
+def test_plan_calls_the_records_of_both_tables_published(in_tmp):
+    """After an edit of the training code that changes no result, `cnaqanet keep` mends this."""
+    planned = planned_on_fifth()
+    assert len(planned) == 17
+    assert {(p.state, p.why) for p in planned} == {
+        ("published", "a current record, and no model of it here")
+    }
+
+
+def test_a_shorter_list_of_passages_outdates_them_even_without_the_data(in_tmp):
+    project = with_records_of("fifth")
+    listed = Path(project.active.data.passages)
+    listed.write_text("\n".join(listed.read_text().split()[:100]))
+    (planned,) = Planner(project).plan(project.choose(["naqanet"])).runs
+    assert (planned.state, planned.why) == ("stale", "other training questions")
+
+
+def test_a_record_without_a_digest_says_that_its_code_is_unknown(in_tmp):
+    project = with_records_of("small")
+    (planned,) = Planner(project).plan(project.choose(["naqanet"])).runs
+    assert "code unknown" in planned.why
+    assert any(
+        "code unknown" in note for note in compare_models(project, "naqanet", "cnaqanet").notes
+    )

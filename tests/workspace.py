@@ -71,6 +71,16 @@ def trained(output):
     return {name.partition("train@")[2] for name in ran(output) if "train@" in name}
 
 
+def replace(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new, 1))
+
+
+def states(workspace, *options):
+    runs = workspace.json("cnaqanet", "plan", *options)["runs"]
+    return {f"{run['model']}-{run['seed']}": run["state"] for run in runs}
+
+
 @dataclass
 class Workspace:
     root: Path

@@ -174,7 +174,7 @@ class PublishedResults:
             project.check_set(on)
         self._project, self.on = project, on
         self._today, self._published = Today(project), PublishedFolders(project)
-        self._record = cache(self._load)
+        self.record = cache(self._load)
         self._result = cache(self._combine)
 
     def finished_runs(self, model: str, seeds: Iterable[int] | None = None) -> tuple[str, ...]:
@@ -203,7 +203,7 @@ class PublishedResults:
         is_added = model in catalogue.added
         name = model if is_added else catalogue.model(model).name
         parameters = None if is_added else catalogue.model(model).parameters
-        found = {run: self._record(self._folder(run)) for run in self._scored(runs)}
+        found = {run: self.record(self._folder(run)) for run in self._scored(runs)}
         stale_in = {
             own.folder: self._today.stale_in(own.summary, parameters, self.on)
             for own in found.values()

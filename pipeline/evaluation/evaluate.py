@@ -81,8 +81,8 @@ def _made_by(model: SavedModel, scored: Corpus) -> dict[str, Any]:
         "questions_hash": scored.identity(),
         "answers_hash": scored.answers_identity(),
         "preparation_code": Code().of_preparation(),
-        **{key: training[key] for key in ("code", "weights", "commit", "dirty") if key in training},
     }
+    known |= {key: own for key, own in training.items() if key in Provenance.model_fields}
     provenance = Provenance(**dict(config.provenance(training["seed"])) | known)
     return {
         "profile": config.profile,

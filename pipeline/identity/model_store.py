@@ -57,7 +57,7 @@ class TrainedModel:
     @cached_property
     def provenance(self) -> Provenance:
         """Its record, if that is published, says which code last prepared its inputs."""
-        known = {
+        known: dict[str, Any] = {
             key: self.description[key] for key in ("code", "weights") if key in self.description
         }
         path = Layout(self.config.profile).published(self.name) / "metrics.json"

@@ -128,7 +128,8 @@ class Planner:
 
     def _why_retrain(self, model: Model, trained: TrainedModel) -> list[str]:
         config, made = self._config(model), trained.provenance
-        causes = self._today.why_retrain(made, model.parameters, config and config.fingerprints)
+        inputs = config.fingerprints if config else None
+        causes = self._today.why_retrain(made, model.parameters, inputs)
         if causes or config or not self._today.changes_since(made, model.parameters).code:
             return causes
         return [f"if {self._first_due(model)}"]  # the code that prepares its data was edited

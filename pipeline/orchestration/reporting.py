@@ -18,7 +18,10 @@ from pipeline.config.slices import ids_path
 from pipeline.core.errors import UserError
 from pipeline.core.layout import Layout, home, state
 from pipeline.core.storage import digest, write_json
-from pipeline.identity.code import Code
+from pipeline.data.sources import questions_path
+from pipeline.identity.kept import KEPT
+from pipeline.identity.today import Today
+from pipeline.orchestration.watching import own_versions
 from pipeline.tracking import store, ui
 
 if TYPE_CHECKING:
@@ -111,7 +114,7 @@ def _sync(
 
     results = results or PublishedResults(project)
     memo.studies = memo.studies or study_summaries(project, results)
-    sync = ProfileSync(project, memo.studies, results._record)
+    sync = ProfileSync(project, memo.studies, results.record)
     sync.run(_published(project.layout), names)
     is_final = sync.is_final and store.own_database()
     memo.store_stamp = _store_stamp(project.layout) if is_final else ""
@@ -128,15 +131,14 @@ def _published(layout: Layout) -> dict[str, Path]:
 
 
 def _fingerprint(project: Project) -> str:
-    """Changes with the parameters, the report's code, any record, any file of the report, and
-    whatever may decide a slice."""
-    from pipeline.records.scored_questions import local_source  # it loads pandas
-
+    """Changes with any record or file of the report, and with all that makes a record stale or
+    decides a slice: the parameters, the code, the data and the encoders."""
+    today = Today(project)
     ids = [ids_path(rule.ids) for rule in project.slices.values() if rule.ids]
-    sources = [local_source(project, on) for on in (None, *project.active.evaluate_on)]
-    data = [project.layout.corpus_summary, *filter(None, sources)]
-    files = _stamp([*project.layout.reports.rglob("*"), *ids, *data])
-    return digest([project.model_dump_json(), Code().of_stage("report"), files])
+    data = [project.layout.corpus_summary, *filter(None, [questions_path(project.active.data)])]
+    files = _stamp([*project.layout.reports.rglob("*"), *ids, *data, KEPT])
+    code, own_files = today.code.digest_files(), own_versions(today, project.catalogue)
+    return digest([project.model_dump_json(), code, own_files, files])
 
 
 def _store_stamp(layout: Layout) -> str:

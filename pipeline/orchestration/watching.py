@@ -26,7 +26,7 @@ _STAGE = {
 }
 
 
-def _versions(today: Today, catalogue: Catalogue) -> dict[str, str | None]:
+def own_versions(today: Today, catalogue: Catalogue) -> dict[str, str | None]:
     """Of each file and checkpoint that can change with no edit of pipeline/ or params.yaml."""
     profile = today.params.active
     sources = [profile.data, profile.vectors, profile.test, *profile.evaluate_on.values()]
@@ -46,12 +46,12 @@ def _versions(today: Today, catalogue: Catalogue) -> dict[str, str | None]:
 
 
 def take_hashes(today: Today, catalogue: Catalogue) -> None:
-    write_json(WATCHED, _versions(today, catalogue))
+    write_json(WATCHED, own_versions(today, catalogue))
 
 
 def update_watch_file(today: Today, catalogue: Catalogue) -> bool:
     """Writes or removes the stage, and says whether the workspace has it."""
-    is_needed = bool(_versions(today, catalogue))
+    is_needed = bool(own_versions(today, catalogue))
     text = generated_text("to watch your own files. Commit it.", {"stages": {"watch": _STAGE}})
     write_generated(WATCH_FILE, text if is_needed else None)
     if not is_needed:

@@ -24,17 +24,6 @@ from pipeline.records.files import passage_key
 from pipeline.records.record import Record
 
 
-def local_source(params: ParamsFile, on: str | None = None) -> Path | None:
-    """Where the profile's questions, or a further set's, would be. None if they are generated."""
-    if on:
-        further = params.active.evaluate_on.get(on)
-        return sources.local_path(further, home()) if further else None
-    data = params.active.data
-    if data.generator and not data.source:
-        return None
-    return sources.local_path(data, home()) or state("downloads", sources.DROP.name)
-
-
 def _parts_of(path: Path) -> Iterator[Corpus]:
     yield read_drop(path)
     if files.is_collection(path):  # a profile may score passages that it sets aside from training
@@ -45,12 +34,14 @@ def _parts_of(path: Path) -> Iterator[Corpus]:
 def _scored_copies(params: ParamsFile, record: Record) -> Iterator[Corpus]:
     """All that may hold the record's scored questions, the quickest to read first."""
     on = record.summary.evaluated_on
-    paths = [local_source(params, on)]
-    if not on:
+    if on:
+        further = params.active.evaluate_on.get(on)
+        paths = [sources.local_path(further, home()) if further else None]
+    else:
         yield from _stored(params, "dev")
         if generator := record.summary.parameters.data.get("generator"):
             yield Corpus.of(from_passages(generate(GeneratorSettings(**generator))))
-        paths.append(state("downloads", sources.DROP.name))
+        paths = [sources.questions_path(params.active.data), state("downloads", sources.DROP.name)]
     for path in dict.fromkeys(paths):
         if path and path.exists():
             yield from _parts_of(path)
@@ -58,7 +49,7 @@ def _scored_copies(params: ParamsFile, record: Record) -> Iterator[Corpus]:
 
 def _training_copies(params: ParamsFile) -> Iterator[Corpus]:
     yield from _stored(params, "train")
-    path = local_source(params)
+    path = sources.questions_path(params.active.data)
     if not path or path.exists():
         yield load_parts(params.active.data, path)["train"]
 

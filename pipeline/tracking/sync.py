@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from pipeline.config.added import Added
 from pipeline.config.project import Project
 from pipeline.core.layout import home, run_name
-from pipeline.identity.provenance import Provenance
+from pipeline.identity.today import Today
 from pipeline.records import Record, Summary
 from pipeline.tracking import store, tags, ui
 from pipeline.tracking.live import end_if_abandoned
@@ -29,17 +29,6 @@ def sync_records(records: Iterable[Record]) -> None:
                 log_record(client, store.runs_experiment(client, record.summary.profile), record)
 
 
-def stale_in(project: Project, summary: Summary) -> str:
-    """What has changed since a record was made. Empty for one that is current."""
-    catalogue = project.catalogue
-    if summary.model in catalogue.added:
-        return ""
-    if summary.model not in {model.name for model in catalogue.valid_models()}:
-        return "its model, which params.yaml no longer defines"
-    today = Provenance(parameters=catalogue.models[summary.model].parameters, seed=summary.seed)
-    return ", ".join(summary.against(today).beyond_rounding().parameters)
-
-
 def _name_of(run: Any) -> str:
     """The model and the seed, whatever the user has since called the run."""
     return run_name(run.data.params.get("model"), run.data.params.get("seed"))
@@ -49,7 +38,7 @@ class RunTags:
     """The tags that follow params.yaml and the report, even after a run has ended."""
 
     def __init__(self, project: Project, studies: Mapping[str, "StudySummary"]) -> None:
-        self._project = project
+        self._project, self._today = project, Today(project)
         self._of_studies: dict[str, dict[str, str | None]] = defaultdict(dict)  # by a run's name
         for name, study in project.reported_studies().items():
             for model in study.models:
@@ -59,9 +48,17 @@ class RunTags:
                         f"{tags.DIFFERENCE_IN}{name}": studies[name]["f1_differences"].get(model),
                     }
 
+    def _stale_in(self, summary: Summary) -> list[str]:
+        catalogue = self._project.catalogue
+        if summary.model in catalogue.added:
+            return self._today.stale_in(summary, None)
+        if (model := catalogue.models.get(summary.model)) and model.is_valid:
+            return self._today.stale_in(summary, model.parameters)
+        return ["its model, which params.yaml no longer defines"]
+
     def of_published(self, run: Any, summary: Summary) -> tags.Tags:
         """For the run that holds a published record."""
-        name, changed = _name_of(run), stale_in(self._project, summary)
+        name, changed = _name_of(run), ", ".join(self._stale_in(summary))
         wanted = {**self.of_other(run, "stale" if changed else "current"), **self._of_studies[name]}
         if not summary.code and not Added.find(self._project.layout.published(name)):
             wanted[tags.CODE] = "unknown"

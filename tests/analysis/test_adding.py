@@ -16,7 +16,6 @@ from pipeline.cli.app import app
 from pipeline.config.project import Project
 from pipeline.core.errors import UserError
 from pipeline.data.splits import load_parts
-from pipeline.orchestration.study_files import study_file_text
 from pipeline.records import Record
 from tests.analysis.own_data import DATA, own_params, own_project, record_of, write_data
 from tests.analysis.support import csv_rows
@@ -89,7 +88,7 @@ def test_nothing_trains_it_on_any_profile(project):
     for profile in ("small", "demo"):
         project = Project.of(values, profile)
         assert [run.name for run in project.choose(study="own")] == ["simple_ne-1", "simple_ne-2"]
-        assert "mine" not in study_file_text(project, "own")
+        assert not any("mine" in run.name for run in project.catalogue.every_run())
         with pytest.raises(UserError, match="mine was trained elsewhere"):
             project.choose(["mine"])
     with pytest.raises(UserError, match="mine has no record on profile demo; add it first"):

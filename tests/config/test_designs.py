@@ -1,18 +1,15 @@
 """Studies that are stated as designs, and the models that follow from them."""
 
 from itertools import combinations
-from pathlib import Path
 
 import numpy as np
 import pytest
-from ruamel.yaml import YAML
 
 from pipeline.config.fractions import fewest_models, fraction
 from pipeline.config.ineffective import ineffective_settings
 from pipeline.config.project import Project
 from pipeline.core.errors import UserError
-from pipeline.orchestration.study_files import refresh_study_files
-from tests.support import ROOT, params
+from tests.support import params
 
 pytestmark = pytest.mark.usefixtures("in_tmp")
 
@@ -69,15 +66,6 @@ def test_a_study_can_have_other_seeds_on_one_profile(stated, own, elsewhere):
     study = stated | own | {"seeds_on": {"small": [1, 2]}}
     for profile, seeds in {"small": {1, 2}, "demo": elsewhere}.items():
         assert {run.seed for run in project_with(profile, mine=study).choose(study="mine")} == seeds
-
-
-def test_a_listed_study_has_stages_of_its_own_only_on_the_profile_with_its_seeds():
-    study = {"models": ["simple_ne"], "seeds_on": {"small": [13, 14]}}
-    stages = Path("studies/mine/dvc.yaml")
-    refresh_study_files(project_with("small", mine=study))
-    assert list(YAML().load(stages)["stages"]["train"]["foreach"]) == ["simple_ne-14"]
-    refresh_study_files(project_with("demo", mine=study))
-    assert not stages.exists()
 
 
 def test_steps_add_up_and_meet_the_listed_models():
@@ -252,11 +240,3 @@ def test_a_setting_that_only_some_cells_read_merges_the_others():
     study = project.catalogue.study("mine")
     assert len(study.cells) == 4 and len(study.models) == 3
     assert ineffective_settings(project.catalogue) == []
-
-
-def test_the_committed_stage_files_are_those_of_the_shipped_studies():
-    """Otherwise a user's first run would change files that they never touched."""
-    refresh_study_files(Project.of(params()))
-    generated = list(Path("studies").glob("*/dvc.yaml"))
-    assert generated
-    assert [path for path in generated if path.read_text() != (ROOT / path).read_text()] == []

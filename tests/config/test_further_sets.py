@@ -5,12 +5,13 @@ import shutil
 import pytest
 
 from pipeline.config.edits import edited_params
-from pipeline.config.further_sets import read_sets, set_hashes
+from pipeline.config.further_sets import read_sets
 from pipeline.core.errors import UserError
 from pipeline.core.layout import CODE_DIGESTS
 from pipeline.core.storage import file_digest, write_json
 from pipeline.identity.code import Code
-from pipeline.orchestration.steps import Steps
+from pipeline.identity.steps import Steps, scoring_step
+from pipeline.identity.today import Today
 from tests.answered import DATA, write_data
 from tests.support import ROOT
 
@@ -32,14 +33,11 @@ def settled(*assignments):
 
 
 def test_a_set_is_pinned_by_its_hash_and_its_path_from_the_workspace(source):
-    unpinned = edited_params("demo", None, [f"{KEY}.source={source}"]).project().active
     pinned = settled(f"{KEY}.source={source}").active
     assert pinned.evaluate_on["mine"].source == "my set.json"
-    assert set_hashes(unpinned) == set_hashes(pinned) == {"mine": file_digest(source)}
+    assert pinned.evaluate_on["mine"].sha256 == file_digest(source)
     write_data(source, {"orchard": DATA["orchard"]})
-    with pytest.raises(UserError, match="does not have the sha256"):
-        read_sets(pinned)
-    assert len(read_sets(settled().active)["mine"].questions) == 2
+    assert len(read_sets(pinned)["mine"].questions) == 2
 
 
 def test_a_set_without_answers_is_refused_before_it_is_saved(source, in_tmp):
@@ -53,10 +51,12 @@ def test_a_set_without_answers_is_refused_before_it_is_saved(source, in_tmp):
 def test_scoring_is_due_when_a_set_comes_changes_or_goes(source, in_tmp):
     code = Code()
     write_json(CODE_DIGESTS / "evaluate.json", code.of_stage("evaluate"))
-    write_json(in_tmp / "metrics.json", {})
+    write_json(in_tmp / "data/demo/records/simple_ne-13/metrics.json", {})
 
     def why_scored(*assignments):
-        step = Steps(settled(*assignments)).evaluate("simple_ne-13", in_tmp)
+        project = settled(*assignments)
+        settings = Steps(Today(project)).scoring_settings(project.parameters("simple_ne"))
+        step = scoring_step(project.layout, "simple_ne-13", "models", settings)
         why = step.why_due(code)
         step.write_receipt()
         return why

@@ -63,11 +63,10 @@ def test_a_model_listed_twice_in_a_study_counts_once():
     ]
 
 
-def test_an_entry_knows_its_stage_file_and_its_record_folder():
+def test_an_entry_knows_its_stage_file():
     listed, further = Project.of(params()).choose(["naqanet", "best"])
     assert listed.target("train") == "train@naqanet-13"
     assert further.target("train") == "studies/dvc.yaml:train@best-13"
-    assert [run.record.parent.name for run in (listed, further)] == ["records", "further-records"]
 
 
 def test_a_further_model_is_in_nobodys_way_until_it_is_used(in_tmp):

@@ -1,4 +1,5 @@
 import hashlib
+import itertools
 import os
 import socket
 import threading
@@ -113,3 +114,9 @@ def test_a_bad_proxy_is_named_without_its_password(server, tmp_path, monkeypatch
         with pytest.raises(UserError, match="the proxy cannot be used") as raised:
             download(remote(server), tmp_path, pauses=(0,))
     assert "secret" not in str(raised.value) + capsys.readouterr().err
+
+
+def test_a_log_gets_no_line_for_each_moment_of_a_download(server, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("tqdm.std.time", itertools.count(step=0.2).__next__)
+    download(remote(server, "good"), tmp_path, pauses=(0,))
+    assert capsys.readouterr().err.count("%|") == 2  # its start and its end

@@ -9,7 +9,8 @@ from pipeline.config.edits import edited_params
 from pipeline.core.errors import UserError
 from pipeline.data.settings import DataSettings
 from pipeline.data.splits import load_parts
-from pipeline.orchestration.steps import Steps
+from pipeline.identity.steps import Steps
+from pipeline.identity.today import Today
 from tests.support import ROOT, drop_json, params, write
 
 FIFTH = (ROOT / "passages/fifth.txt").read_text().split()
@@ -55,21 +56,14 @@ def test_a_list_that_does_not_fit_the_data_is_refused(source, text, message):
 def test_an_edit_of_the_list_reaches_the_download_stage_and_no_models_parameters(source):
     shutil.copy(ROOT / "params.yaml", source)
 
-    def pinned(text):
-        (source / "mine.txt").write_text(text)
-        draft = edited_params("paper", source, ["profiles.paper.data.passages=mine.txt"])
-        draft.pin_sources()
-        draft.save()
-        return draft.project()
+    project = edited_params("paper", source, ["profiles.paper.data.passages=mine.txt"]).project()
 
-    first, reordered, shorter = pinned("a\nb"), pinned("b\na\n"), pinned("a")
-    hashes = [
-        Steps(p).download().settings["data"]["passages_hash"] for p in (first, reordered, shorter)
-    ]
-    assert hashes[0] == hashes[1] != hashes[2]
-    assert first.parameters("naqanet").data == {"split": "official"}
-    with pytest.raises(UserError, match="does not have the passages_hash"):
-        load_parts(first.active.data, source)
+    def settings_with(text):
+        (source / "mine.txt").write_text(text)
+        return Steps(Today(project)).download().settings
+
+    assert settings_with("a\nb") == settings_with("b\na\n") != settings_with("a")
+    assert project.parameters("naqanet").data == {"split": "official"}
 
 
 def test_fifth_takes_the_same_questions_from_a_larger_train_file(in_tmp, monkeypatch):

@@ -183,7 +183,7 @@ def test_refusals_fit_in_two_gigabytes(tmp_path, kind):
     else:
         path.write_bytes(passage_of("word " * 20_000_000 if kind == "passage" else "1 " * 20_000))
     capped = "import resource; resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31)); "
-    program = capped + "from pipeline.cli.launch import main; main()"
+    program = capped + "from pipeline.cli.app import run_app; run_app()"
     command = [sys.executable, "-c", program, "score", path, path]
     result = subprocess.run(command, capture_output=True, text=True, cwd=ROOT)
     assert result.returncode == 1

@@ -2,19 +2,19 @@ import pytest
 
 from pipeline.core.errors import UserError
 from pipeline.data.settings import DataSettings, Source
-from pipeline.data.sources import checked_path, source_digest
+from pipeline.data.sources import source_digest, source_hash
 from pipeline.data.splits import load_parts
 from tests.support import drop_json, write
 
 
 @pytest.mark.parametrize("name", ["dev.JSON", "dev.jsonl.gz"])
-def test_a_local_source_that_changed_is_noticed(tmp_path, name):
-    path = write(tmp_path / name, drop_json(3))
-    pinned = Source(source=".", sha256=source_digest(tmp_path))
-    assert checked_path(pinned, tmp_path) == tmp_path
+def test_a_local_source_is_known_by_its_content_and_a_missing_one_by_its_pin(in_tmp, name):
+    path = write(in_tmp / name, drop_json(3))
+    pinned = Source(source=".", sha256=source_digest(in_tmp))
+    assert source_hash(pinned) == pinned.sha256
     write(path, drop_json(4))
-    with pytest.raises(UserError, match="sha256"):
-        checked_path(pinned, tmp_path)
+    assert source_hash(pinned) != pinned.sha256
+    assert source_hash(Source(source="elsewhere", sha256="pin")) == "pin"
 
 
 def test_the_official_split_needs_both_files(tmp_path):

@@ -36,7 +36,7 @@ def test_a_further_set_is_scored_without_retraining_and_a_clone_shows_errors(wor
     assert held_out.reset_index(drop=True).equals(record.scores)
     assert len(on_set.scores) > len(record.scores)
 
-    workspace.run("git", "add", "--force", "params.yaml", source.name, "reports")  # demo is ignored
+    workspace.run("git", "add", "params.yaml", source.name, "reports")
     workspace.run("git", "commit", "-m", "Score a further set")
     clone = Workspace(tmp_path / "clone")
     workspace.run("git", "clone", ".", clone.root)

@@ -5,7 +5,7 @@ import signal
 import sys
 
 from tests.support import ROOT, wait_for
-from tests.workspace import ran, trained
+from tests.workspace import ran, replace, trained
 
 RUN = ("cnaqanet", "run")
 HEAD = """\
@@ -17,11 +17,6 @@ from pipeline.my_utils import INSIDE
 class Mine(Count):
     scale = INSIDE * OUTSIDE
 """
-
-
-def replace(path, old, new):
-    assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new, 1))
 
 
 def due(workspace):
@@ -64,7 +59,7 @@ def test_a_helper_retrains_just_the_models_whose_head_imports_it(workspace):
     assert trained(workspace.run("dvc", "repro", "--glob", "evaluate@*")) == {"mine-13"}
     (root / "helpers/scales.py").write_text("OUTSIDE = 2\n")
     assert due(workspace) == {"mine": "code: helpers/scales"}
-    assert trained(workspace.run(*RUN)) == {"mine-13"}
+    assert trained(workspace.run("dvc", "repro", "--glob", "evaluate@*")) == {"mine-13"}
 
     replace(root / "pipeline/bodies/qanet/encoder.py", "\nimport", "\nEDITED = True\nimport")
     workspace.run("git", "add", ".")

@@ -85,3 +85,17 @@ def test_training_outlives_the_mlflow_server(with_long, assert_as_unbroken, tmp_
         curve = client.get_metric_history(by_name["long-13"].info.run_id, "train_loss")
         assert [point.step for point in curve] == [*range(1, 13)]
     assert not (with_long.root / "mlflow.db").exists()
+
+
+def test_a_fault_in_publishing_ends_run_even_under_a_long_temporary_folder(workspace, tmp_path):
+    with workspace.editing() as params:
+        params["seeds"] = [1, 2]
+        params["defaults"]["training"]["epochs"] = 1
+    workspace.record("simple_baseline-1", "").write_text("A file, where the record should go")
+    (temporary := tmp_path / ("long" * 30)).mkdir()
+    command = ("cnaqanet", "run", "simple_baseline", "--jobs", 1)
+    with workspace.started(*command, TMPDIR=str(temporary)) as process:
+        assert process.wait(timeout=180) == 1
+    output = workspace.output(process)
+    assert "not finished: simple_baseline-1\n" in output and "Traceback" not in output
+    assert workspace.metrics("simple_baseline-2")["seed"] == 2

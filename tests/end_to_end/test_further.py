@@ -23,6 +23,7 @@ def test_best_trains_apart_from_the_tables_and_its_logged_model_serves(workspace
     stages = ("configure@best", "train@best-13", "evaluate@best-13")
     assert ran(output) - {"configure@naqanet"} == {
         "resolve",
+        "studies/beyond/dvc.yaml:report_study@beyond",
         *(f"{FILE}:{stage}" for stage in stages),
     }
     table = (workspace.root / "reports/demo/beyond.md").read_text()

@@ -95,7 +95,7 @@ def test_a_retraining_in_a_moved_workspace_supersedes_a_run_and_keeps_its_note(w
     for run in runs:
         assert run.info.status == "FINISHED" and client.list_artifacts(run.info.run_id, "record")
         model_id = run.data.tags[tags.MODEL_URI].removeprefix("models:/")
-        assert client.list_logged_model_artifacts(model_id, "artifacts/model")
+        assert client.list_logged_model_artifacts(model_id, "model")
     assert not workspace.root.exists()
 
 

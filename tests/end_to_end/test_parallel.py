@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from tests.encoders import save_encoder
 from tests.support import free_port, wait_for
 from tests.workspace import Workspace, trained
 
@@ -86,6 +87,16 @@ def test_ray_with_a_worker_killed(with_long, assert_as_unbroken, cluster):
     assert_recorded(with_long, with_long.output(process))
     assert_as_unbroken(with_long)
     assert len(with_long.metrics("long-13")["resumed_from_steps"]) == 1
+
+
+def test_ray_sends_a_local_encoder(workspace, cluster):
+    network = {"body": "finetuned", "pretrained": "my encoder"}
+    save_encoder(workspace.root / "my encoder", "bert")
+    with workspace.editing() as params:
+        params["models"]["mine"] = {"numbers": "paper", "encoder": "none", "network": network}
+        params["models"]["mine"]["training"] = {"epochs": 1}
+    workspace.run("cnaqanet", "run", "mine", "--ray", cluster[0], **TOKEN)
+    assert workspace.metrics("mine-13")["weights"]["network.pretrained"]["sha256"]
 
 
 def test_a_cluster_that_is_not_there(workspace):

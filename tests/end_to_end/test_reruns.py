@@ -6,7 +6,7 @@ import re
 import time
 
 from tests.support import drop_json, wait_for, write
-from tests.workspace import Workspace, ran, trained
+from tests.workspace import ran, trained
 
 TRAIN = ("dvc", "repro", "--glob", "train@*")
 
@@ -16,7 +16,6 @@ def test_a_second_run_does_nothing_and_dvc_shows_the_results(workspace):
     assert "train@naqanet-13" in workspace.run("dvc", "dag", "--dot")
     shown = workspace.run("dvc", "metrics", "show")
     assert "span_f1" in shown and "train.numbers" in shown
-    assert "naqanet-13.csv" in workspace.run("dvc", "plots", "show", "--json")
     for path in ("analysis/report.py", "model/layers.py", "heads/count.py"):
         with (workspace.root / "pipeline" / path).open("a") as file:
             file.write("# edited\n")
@@ -96,15 +95,3 @@ def test_experiments_reach_the_same_mlflow_database(workspace):
     own = [run for run in runs if run.info.run_name == "naqanet-13"]
     assert sorted(run.data.params["training.epochs"] for run in own) == ["1", "2"]
     assert {run.info.status for run in runs} == {"FINISHED"}
-
-
-def test_a_second_clone_pulls_and_trains_nothing(workspace, tmp_path):
-    workspace.run("dvc", "remote", "add", "--default", "store", tmp_path / "remote")
-    workspace.run("git", "commit", "-am", "Add a remote")
-    workspace.run("dvc", "push", "--run-cache")
-    workspace.run("git", "clone", ".", tmp_path / "clone")
-    clone = Workspace(tmp_path / "clone")
-    clone.run("dvc", "pull", "--run-cache")
-    assert ran(clone.run("dvc", "repro")) <= {"report"}
-    table = "reports/demo/table1.md"
-    assert (clone.root / table).read_bytes() == (workspace.root / table).read_bytes()

@@ -8,14 +8,9 @@ import pytest
 from pipeline.records import Record
 from tests import tutorial
 from tests.support import drop_json, wait_for, write
-from tests.workspace import Workspace, family_of, has_ended, trained
+from tests.workspace import Workspace, family_of, has_ended, ran, states, trained
 
 RUN = ("cnaqanet", "run")
-
-
-def states(workspace, *options):
-    runs = workspace.json("cnaqanet", "plan", *options)["runs"]
-    return {f"{run['model']}-{run['seed']}": run["state"] for run in runs}
 
 
 def test_the_tutorial(workspace):
@@ -72,7 +67,8 @@ def test_plain_dvc_runs_a_generated_file_until_its_study_changes(workspace):
     with workspace.editing() as params:
         changes = {"short": {"training": {"epochs": 1}}}
         params["studies"]["mine"] = {"baseline": "simple_baseline", "vary": changes}
-    assert not trained(workspace.run(*RUN, "simple_baseline"))  # which writes the file
+    output = workspace.run(*RUN, "--stages-only", "--study", "mine")
+    assert f"dvc repro {file}" in output and not ran(output)
     assert "mine-short" not in workspace.run("dvc", "repro", "--dry")
     assert trained(workspace.run("dvc", "repro", file)) == {"mine-short-13"}
     assert "short" in (workspace.root / "reports/demo/mine.md").read_text()
@@ -93,7 +89,6 @@ def test_a_colleague_with_only_git_trains_just_the_new_seed(workspace, tmp_path)
         params["studies"]["mine"] = {"baseline": "simple_baseline", "vary": changes}
     workspace.run(*RUN, "--study", "mine", "--source", source)
     workspace.run("git", "add", ".")
-    workspace.run("git", "add", "--force", "reports/demo")  # a real profile's are not ignored
     workspace.run("git", "commit", "-m", "Publish a study")
     workspace.run("git", "clone", ".", tmp_path / "clone")
     source.unlink()

@@ -52,7 +52,7 @@ def test_a_resume_that_loses_adams_state_fails_after_the_table(check_gpu, monkey
 
     monkeypatch.setattr(Loop, "resume", forgetful)
     result = check_gpu()
-    row = result.stdout.splitlines()[-1]
+    row = " ".join(result.stdout.splitlines()[-1].split())
     assert row.startswith("| `simple_baseline` | fp32 |") and row.endswith("| no |")
     assert isinstance(result.exception, UserError)
     assert "simple_baseline: a resumed run" in str(result.exception)

@@ -1,56 +1,38 @@
 """What each stage depends on, and which way imports run."""
 
+import re
 import subprocess
 import sys
 
 import pytest
 from ruamel.yaml import YAML
 
-from pipeline.config.project import Project
+from pipeline.config.parameters import Parameters
 from pipeline.core.imports import Closures
 from pipeline.identity.code import Code
-from pipeline.orchestration.study_files import study_file_text
-from tests.support import ROOT, params, recipe
+from tests.support import ROOT, recipe
 
-MINE = {"baseline": "simple_ne", "vary": {"more": {"network": {"dropout": 0.2}}}}
-
-
-def stages_in(text):
-    stages = YAML(typ="safe").load(text)["stages"]
-    return {name: stage.get("do", stage) for name, stage in stages.items()}
+DEFINED = YAML(typ="safe").load(ROOT / "dvc.yaml")["stages"]
 
 
-FILES = {name: stages_in((ROOT / name).read_text()) for name in ("dvc.yaml", "studies/dvc.yaml")}
-FILES["generated"] = stages_in(
-    study_file_text(Project.of(params() | {"studies": {"mine": MINE}}), "mine")
-)
-STAGES = [(file, name) for file, stages in FILES.items() for name in stages]
-
-
-@pytest.mark.parametrize(("file", "name"), STAGES)
-def test_a_stage_depends_on_its_digest_and_on_no_source_file(file, name):
-    stage = FILES[file][name]
+@pytest.mark.parametrize("name", DEFINED)
+def test_a_stage_depends_on_its_digest_and_on_no_source_file(name):
+    stage = DEFINED[name].get("do", DEFINED[name])
     assert stage["cmd"] == f"python -m stages.{name}"  # and so holds no name of a user's
-    if name != "code":
-        assert f"data/_code/{name}.json" in stage["deps"]
+    if name not in ("code", "resolve"):
+        # The configuration holds the digests of a model's own training code.
+        assert (f"data/_code/{name}.json" in stage["deps"]) == (name != "train")
         assert all(dep.startswith("data/") or dep.endswith(".yaml") for dep in stage["deps"])
     # With one of these, its entry in dvc.lock would hold every model.
     assert all(isinstance(key, str) for key in stage.get("params", []))
     assert not {"models", "further", "further.models", "studies"} & set(stage.get("params", []))
 
 
-@pytest.mark.parametrize(
-    ("file", "name"), [(f, n) for f, n in STAGES if f != "dvc.yaml" and n in FILES["dvc.yaml"]]
-)
-def test_a_stage_in_another_file_reads_and_writes_what_its_twin_does(file, name):
-    stage, twin = FILES[file][name], FILES["dvc.yaml"][name]
-    assert [dep for dep in stage["deps"] if "/designs/" not in dep] == twin["deps"]
-    outs = [out.replace("further-", "").replace("study-", "") for out in stage["outs"]]
-    assert outs == [out.replace("${item}", "${key}") for out in twin["outs"]]
-    assert [stage.get(key) for key in ("metrics", "plots")] == [
-        twin.get(key) for key in ("metrics", "plots")
-    ]
-    assert not any("/records/" in out for out in stage["outs"])
+def test_training_asks_the_parameters_for_values_alone():
+    """Their class is outside the digest, so a rule that it held could change a result unseen."""
+    rules = {name for name in vars(Parameters) if not name.startswith(("_", "model_"))}
+    text = "".join((ROOT / path).read_text() for path in Code().of_training(recipe()))
+    assert set(re.findall(r"parameters\.(\w+)", text)) & rules == {"with_values"}
 
 
 def test_training_depends_on_no_report_message_tracking_or_unused_part():
@@ -74,7 +56,6 @@ def test_training_depends_on_no_report_message_tracking_or_unused_part():
 def test_the_report_depends_on_its_templates_and_a_record_on_the_extractors():
     assert any(path.endswith("templates/report.html") for path in Code().of_stage("report"))
     assert "pipeline/data/extractors.py" in Code().of_preparation()
-    assert Code().of_preparation().items() <= Code().of_stage("evaluate").items()
 
 
 @pytest.mark.parametrize(
@@ -84,6 +65,7 @@ def test_the_report_depends_on_its_templates_and_a_record_on_the_extractors():
         ("data", "config identity model training"),
         ("model", "config identity training"),
         ("config", "identity records analysis tracking orchestration cli"),
+        ("identity", "records analysis tracking keeping orchestration cli"),
         ("records", "analysis tracking orchestration cli"),
         ("training", "records analysis tracking orchestration cli"),
         ("analysis", "tracking orchestration cli"),

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from pipeline.cli import inspecting
+from pipeline.cli import predicting, trained
 from pipeline.config.params_file import load_params
 from pipeline.config.project import Project
 from pipeline.inference.predictor import Predictor, typed_question
@@ -30,12 +30,12 @@ def test_only_a_text_past_its_limit_is_flagged(capsys):
 def workspace(in_tmp, monkeypatch):
     project = Project.of(load_params(RELEASED / "params.yaml"))
     shutil.copytree(RELEASED / "model", project.layout.data("models", "simple_ne-13"))
-    monkeypatch.setattr(inspecting, "open_project", lambda profile: project)
+    monkeypatch.setattr(trained, "open_project", lambda profile: project)
     return in_tmp
 
 
 def test_predict_says_so_for_one_question(workspace, capsys):
-    inspecting.predict("simple_ne", passage=AT_LIMIT + "7", question="Why?", as_json=True)
+    predicting.predict("simple_ne", passage=AT_LIMIT + "7", question="Why?", as_json=True)
     printed = capsys.readouterr()
     assert json.loads(printed.out)["truncated"] is True
     assert "limit is 500 tokens of a passage" in printed.err
@@ -47,6 +47,6 @@ def test_predict_counts_them_in_a_file(workspace, capsys):
         for name, text in {"long": AT_LIMIT + "7", "short": "7 oars"}.items()
     }
     data = write(workspace / "data.json", passages)
-    inspecting.predict("simple_ne", data, workspace / "out.json", as_json=True)
+    predicting.predict("simple_ne", data, workspace / "out.json", as_json=True)
     printed = capsys.readouterr()
     assert json.loads(printed.out)["truncated"] == 1 and "1 of 2 answers" in printed.err

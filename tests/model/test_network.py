@@ -51,6 +51,17 @@ def test_an_answer_does_not_depend_on_its_batch(network):
         assert head.decode(net.read(shared.inputs), examples) == one_by_one
 
 
+def test_a_head_answers_without_the_gold_answers_and_their_derivations(monkeypatch):
+    learner, batches = learning(generated(6), network={"heads": ["arithmetic"]})
+    (head,), seen = learner.network.heads, []
+    decode = head.decode
+    monkeypatch.setattr(head, "decode", lambda own, asked: seen.extend(asked) or decode(own, asked))
+    predict_all(learner.network, batches)
+    assert len(seen) == len(batches.examples) and all(example.question.text for example in seen)
+    assert {example.question.answers for example in seen} == {(NO_ANSWER,)}
+    assert not any(any(example.derivations) or any(example.parts) for example in seen)
+
+
 @HEAD_SETS
 def test_every_parameter_gets_a_gradient(network):
     learner, batches = learning(generated(6), network=network | {"layer_dropout": 0})

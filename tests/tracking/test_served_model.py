@@ -9,9 +9,8 @@ import pandas as pd
 from pipeline.inference.exported import explain_with_export
 from pipeline.inference.predictor import Predictor
 from pipeline.records import Record
-from pipeline.tracking.experiments import runs_experiment, runs_in
 from pipeline.tracking.packaging import log_model
-from pipeline.tracking.store import connect
+from pipeline.tracking.store import connect, runs_experiment, runs_in
 from pipeline.tracking.sync import sync_records
 from tests.support import ROOT
 
