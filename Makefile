@@ -4,10 +4,13 @@ INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constr
 # Bytecode is written on first import. Without it every stage would compile torch anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: repro test test-all lint install
+.PHONY: repro quick test test-all lint install
 
 repro: .venv/installed
 	$(BIN)/cnaqanet run
+
+quick: .venv/installed-dev
+	$(BIN)/pytest --numprocesses 2 --dist worksteal -m "not slow"
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist worksteal

@@ -35,7 +35,7 @@ def _train(config: RunConfig, seed: int) -> TrainedModel:
 def main(stage: Stage) -> None:
     name, seed = stage.model_and_seed
     config, folder = stage.config(name), stage.layout.model(stage.item)
-    if model := current_model(stage.today, config, seed):
+    if model := current_model(stage.today, config.parameters, seed, config.fingerprints):
         print(f"{stage.item}: already trained, as {model.name} in .state/models")
     else:
         model = _train(config, seed)

@@ -59,6 +59,14 @@ def in_tmp(tmp_path, monkeypatch):
     return tmp_path
 
 
+SLOW_FOLDERS = {"api", "cli", "end_to_end", "tracking"}
+SLOW_FIXTURES = {"any_encoder", "browser", "drop_dev", "drop_folder"}
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` picks by the marks
 def pytest_collection_modifyitems(items):
-    """One process builds the shared workspace while the other has the quick tests to do."""
+    for item in items:
+        if item.path.parent.name in SLOW_FOLDERS or SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+    # One process builds the shared workspace while the other has the quick tests to do.
     items.sort(key=lambda item: "end_to_end" not in item.nodeid)

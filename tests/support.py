@@ -1,5 +1,6 @@
 """Small inputs that several tests share."""
 
+import copy
 import json
 import socket
 import time
@@ -22,8 +23,11 @@ PAPER = NumberSettings(tokens="kept", extractor="paper")
 EXTENDED = NumberSettings(tokens="kept", extractor="extended")
 
 
+_SHIPPED = load_params(ROOT / "params.yaml")
+
+
 def params():
-    return load_params(ROOT / "params.yaml")
+    return copy.deepcopy(_SHIPPED)
 
 
 def resolve(values, model, profile):

@@ -17,6 +17,8 @@ from pipeline.orchestration.plan import Planner
 from pipeline.records import Record
 from tests.support import ROOT, params
 
+pytestmark = pytest.mark.slow
+
 # Each published profile, with the fixture that finds its data.
 SOURCES = {"small": "drop_dev", "fifth": "drop_folder"}
 SLICE_SIZES = {"small": [313, 2129, 371, 2071], "fifth": [1060, 8476, 1507, 8029]}

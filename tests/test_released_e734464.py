@@ -27,6 +27,8 @@ from pipeline.orchestration.reporting import update_report
 from tests.support import ROOT, write
 from tests.workspace import CNAQANET, Workspace
 
+pytestmark = pytest.mark.slow
+
 RELEASED = ROOT / "tests/released/e734464"
 HARBOURS = RELEASED / "workspace/harbours.json"
 EXPECTED = json.loads((RELEASED / "expected.json").read_bytes())

@@ -43,6 +43,13 @@ def family_of(process):
     return psutil.Process(process.pid).children(recursive=True)
 
 
+def trainer_among(family):
+    """It is the parent of the process that copies its curves to MLflow."""
+    living = (member for member in family if not has_ended(member))
+    (follower,) = (member for member in living if "pipeline.tracking.live" in member.cmdline())
+    return follower.parent()
+
+
 def has_ended(process):
     try:
         return process.status() == psutil.STATUS_ZOMBIE

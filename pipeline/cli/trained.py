@@ -11,12 +11,14 @@ if TYPE_CHECKING:
 
 def open_trained(model: str, profile: str | None) -> "Predictor":
     """With its first seed. Warns if it is no longer what the workspace would train."""
-    from pipeline.identity.model_store import last_model
+    from pipeline.identity.model_store import current_model, last_model
     from pipeline.identity.today import Today
 
     project = open_project(profile)
     run, today = project.catalogue.runs(model)[0], Today(project)
-    trained = last_model(today, run)
+    trained = last_model(project.layout, run) or current_model(
+        today, run.model.parameters, run.seed
+    )
     if trained is None:
         raise UserError(
             f"{model} is not trained on {project.profile}; `cnaqanet run {model}` does that"

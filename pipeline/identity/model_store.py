@@ -8,15 +8,15 @@ while a model is being trained again.
 import json
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from pipeline.config.catalogue import Run
+from pipeline.config.parameters import Parameters
 from pipeline.core.layout import Layout, run_name, state
 from pipeline.core.storage import read_versioned, write_json
 from pipeline.identity.provenance import Provenance
@@ -25,6 +25,7 @@ from pipeline.identity.today import Today
 
 FORMAT = 1
 _DESCRIPTION = "model.json"
+_ANY_RUN_ID = "?" * 16
 
 
 @dataclass(frozen=True)
@@ -107,28 +108,33 @@ def store_model(folder: Path) -> None:
             model.copy_to(place)
 
 
+def _newest_first(folders: Iterable[Path]) -> list[Path]:
+    return sorted(folders, key=lambda folder: -folder.stat().st_mtime)
+
+
 def stored_models(seed: int) -> list[TrainedModel]:
-    """The newest first."""
-    folders = state("models").glob(f"*/*-{seed}-{'?' * 16}")
-    newest_first = sorted(folders, key=lambda folder: -folder.stat().st_mtime)
-    return [found for found in map(TrainedModel.find, newest_first) if found]
+    folders = _newest_first(state("models").glob(f"*/*-{seed}-{_ANY_RUN_ID}"))
+    return [found for found in map(TrainedModel.find, folders) if found]
 
 
-def current_model(today: Today, config: RunConfig, seed: int) -> TrainedModel | None:
-    """A stored model that training with this configuration would only make again."""
-    for model in stored_models(seed):
-        if not today.why_retrain(model.provenance, config.parameters, config.fingerprints):
-            return model
-    return None
+def with_parameters(
+    today: Today, models: Iterable[TrainedModel], parameters: Parameters
+) -> list[TrainedModel]:
+    """Those of the models that may be current. It is quick, for a store of many."""
+    wanted = today.provenance(parameters)
+    return [model for model in models if not model.provenance.against(wanted).parameters]
 
 
-def last_model(today: Today, run: Run) -> TrainedModel | None:
-    """The model to answer with: the stage's output, or else one from the store."""
-    layout = today.params.layout
-    if here := TrainedModel.find(layout.model(run.name)):
-        return here
-    stored = stored_models(run.seed)
-    current = (own for own in stored if not today.why_retrain(own.provenance, run.model.parameters))
-    namesakes = (own for own in stored if own.name == run.name)
-    of_profile = (own for own in chain(current, namesakes) if own.config.profile == layout.profile)
-    return next(of_profile, None)
+def current_model(
+    today: Today, parameters: Parameters, seed: int, inputs: dict[str, str] | None = None
+) -> TrainedModel | None:
+    """A stored model that training with these parameters and inputs would only make again."""
+    alike = with_parameters(today, stored_models(seed), parameters)
+    return next((m for m in alike if not today.why_retrain(m.provenance, parameters, inputs)), None)
+
+
+def last_model(layout: Layout, run: Run) -> TrainedModel | None:
+    """The last that was finished under this run's name, current or not."""
+    stored = state("models", layout.profile).glob(f"{run.name}-{_ANY_RUN_ID}")
+    folders = [layout.model(run.name), *_newest_first(stored)]
+    return next(filter(None, map(TrainedModel.find, folders)), None)

@@ -47,6 +47,7 @@ class Today:
         self.params, self.code, self.kept = params, Code(), Kept.load()
         self.weights_of = cache(lambda checkpoint: weights_of(checkpoint, fetch))
         self._hashes_on = cache(self._find_hashes)
+        self._provenances: dict[tuple[str, str | None], Provenance] = {}
 
     @cached_property
     def data_settings(self) -> dict[str, Any]:
@@ -111,14 +112,17 @@ class Today:
 
     def provenance(self, parameters: Parameters, on: str | None = None) -> Provenance:
         """Of a run that started now, with any seed. `on` is a further set that it is scored on."""
-        return Provenance(
-            parameters=parameters,
-            seed=0,
-            code=self.code.of_training(parameters),
-            preparation_code=self.code.of_preparation(),
-            weights=self.weights(parameters),
-            **self._hashes_on(on).model_dump(),
-        )
+        key = parameters.model_dump_json(), on
+        if key not in self._provenances:
+            self._provenances[key] = Provenance(
+                parameters=parameters,
+                seed=0,
+                code=self.code.of_training(parameters),
+                preparation_code=self.code.of_preparation(),
+                weights=self.weights(parameters),
+                **self._hashes_on(on).model_dump(),
+            )
+        return self._provenances[key]
 
     def code_for(self, parameters: Parameters, kind: str) -> Digests:
         """Today's code as a model's stages see it, which a kept edit leaves as it was."""

@@ -18,7 +18,7 @@ from pipeline.core.errors import UserError
 from pipeline.core.imports import digest_of_file
 from pipeline.identity.code import Digests, short_name
 from pipeline.identity.kept import Edit, Kept, Statement, model_key
-from pipeline.identity.model_store import TrainedModel, stored_models
+from pipeline.identity.model_store import last_model
 from pipeline.identity.provenance import Provenance
 from pipeline.identity.run_config import RunConfig
 from pipeline.identity.today import Today
@@ -56,10 +56,7 @@ def _runs_of(today: Today, catalogue: Catalogue, model: Model) -> Iterator[Prove
     for run in catalogue.runs(model.name):
         if record := Summary.find(layout.published(run.name)):
             yield record
-        here = TrainedModel.find(layout.model(run.name))
-        if trained := here or next(
-            (m for m in stored_models(run.seed) if m.name == run.name), None
-        ):
+        if trained := last_model(layout, run):
             yield trained.provenance
     if layout.config(model.name).exists():
         yield RunConfig.load(layout.config(model.name)).provenance(seed=0)

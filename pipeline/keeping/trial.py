@@ -33,7 +33,7 @@ from pipeline.embeddings.weights import local_folder
 _PROGRAM = Path(__file__).with_name("trial_program.py")
 _TRAINING_PASSAGES, _SCORED_PASSAGES, _QUESTIONS_EACH = 8, 3, 4
 _LABELLED_PASSAGES = 300  # finding labels is cheap, and an edit of it may touch few questions
-# Rounding stays far under these, and one step at another learning rate does not.
+# Rounding stays about ten times under these, and a learning rate that is 1% off ten times over.
 _LOSS_TOLERANCE, _WEIGHT_TOLERANCE, _SHARE_OF_WEIGHTS_PAST_IT = 1e-5, 1e-6, 0.01
 
 
@@ -82,6 +82,8 @@ def _entry(name: str, parameters: Parameters) -> dict[str, Any]:
         "batch_size": min(training.batch_size, 8),
         "warmup_steps": min(training.warmup_steps, 2),
         "precision": "fp32",
+        # With a smaller one, Adam magnifies rounding and hides a change of the gradient's scale.
+        "epsilon": max(training.epsilon, 1e-4),
     }
     if training.practice:
         entry["training"]["practice"] = 16

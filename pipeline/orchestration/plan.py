@@ -13,7 +13,7 @@ from pipeline.config.project import Project
 from pipeline.core.errors import UserError
 from pipeline.core.layout import POSITION
 from pipeline.core.processes import threads_each
-from pipeline.identity.model_store import TrainedModel, stored_models
+from pipeline.identity.model_store import TrainedModel, stored_models, with_parameters
 from pipeline.identity.provenance import CODE_UNKNOWN
 from pipeline.identity.resolved_files import resolve_model
 from pipeline.identity.run_config import RunConfig
@@ -173,7 +173,7 @@ class Planner:
         here = TrainedModel.find(self._layout.model(run.name))
         if here and not self._why_retrain(run.model, here):
             return self._of_trained(run, here)
-        for stored in self._stored(run.seed):
+        for stored in with_parameters(self._today, self._stored(run.seed), run.model.parameters):
             if not self._why_retrain(run.model, stored):
                 return self._of_trained(run, stored)
         config = self._config(run.model)

@@ -138,7 +138,7 @@ class Runner:
                 self._execute(run.target(stage), command, variables)
 
         def train(command: str) -> None:
-            if not current_model(self._today, config, run.seed):
+            if not current_model(self._today, config.parameters, run.seed, config.fingerprints):
                 commit.note(config.checkpoints(run.seed))
                 if self._cluster:  # it leaves a finished checkpoint, for the stage to save
                     log = self._log(f"ray@{run.name}")

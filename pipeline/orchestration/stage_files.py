@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
+from ruamel.yaml import YAML, YAMLError
 
 from pipeline.config.catalogue import FURTHER, ROOT, Run, StageFile
 from pipeline.config.project import Project
@@ -72,7 +72,10 @@ class StageFiles:
 
     @staticmethod
     def _names_in(file: StageFile) -> Iterable[str]:
-        return _load(Path(file.path))["stages"].get("train", {}).get("foreach", ())
+        try:
+            return _load(Path(file.path))["stages"].get("train", {}).get("foreach", ())
+        except YAMLError:  # as after a conflict in a merge; it is written anew
+            return ()
 
     def ask(self, runs: Iterable[Run], study: str | None = None) -> None:
         self._runs.update(runs)

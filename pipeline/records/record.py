@@ -36,8 +36,8 @@ class Record:
         # A setting that is newer than the record has its default, which is what the run did.
         metrics["parameters"] = summary.parameters.model_dump(mode="json")
         history, scores = _read_history(folder), _read_scores(folder)
-        for fault in _faults(summary, history, scores):
-            raise _damaged(folder, fault)
+        if faults := dict.fromkeys(_faults(summary, history, scores)):
+            raise _damaged(folder, "; ".join(faults))
         return cls(folder, metrics, history, scores)
 
     @cached_property

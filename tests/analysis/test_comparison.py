@@ -112,8 +112,8 @@ def test_other_code_or_training_data_is_named(project, key, values, cause, line)
 
     fake_record(project, "naqanet", first(3), 13, **{key: values[0]})
     fake_record(project, "naqanet", first(3), 14, **{key: values[1]})
-    of_the_mean = notes_of(project, study="table2")
-    assert f"differ in {cause}" in of_the_mean and "naqanet-13 against naqanet-14" in of_the_mean
+    left_out = f"naqanet-14 is left out: it has other settings (the {cause})"
+    assert left_out in notes_of(project, study="table2")
 
 
 def test_what_a_record_does_not_know_is_no_difference(project):

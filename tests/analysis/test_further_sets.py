@@ -25,7 +25,7 @@ def project(in_tmp, no_figures):
         for seed in project.seeds:
             fake_record(project, model, first(count), seed)
     for seed in project.seeds:
-        fake_record(project, "simple_ne", first(9), seed, on="news", training_hash=f"of {seed}")
+        fake_record(project, "simple_ne", first(9), seed, on="news", training_hash="other")
     fake_record(project, "simple_bert", first(4), 1, on="news")
     return project
 
@@ -41,7 +41,7 @@ def test_each_set_has_its_tables_and_names_the_runs_that_it_lacks(project):
     news = Path("reports/small/analysis/own-on-news-scores.md").read_text()
     assert "no record on this set: simple_baseline-1 and simple_baseline-2." in news
     assert "no record on this set: simple_bert-2." in news
-    assert "simple_ne-1 against simple_ne-2" in news
+    assert "simple_ne-1, simple_ne-2 against simple_bert-1" in news
     # The paper's figures, and the epoch's flattery, belong to the scored questions.
     assert "paper" not in news and "Epochs were picked" not in news
     sport = tables_of(project)["on-sport-scores"]

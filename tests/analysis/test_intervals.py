@@ -12,6 +12,7 @@ SIZES = np.full(100, 12)
 
 
 @pytest.mark.parametrize("cell", [*USUAL, *HARD, *OUT_OF_REACH], ids=str)
+@pytest.mark.slow
 def test_coverage_is_near_95_percent_and_as_the_docs_say(cell):
     found = coverage(cell)
     assert found >= 0.93 or cell in OUT_OF_REACH

@@ -16,6 +16,8 @@ from pipeline.model.settings import NetworkSettings
 from pipeline.orchestration.workspace import copy_release
 from tests.support import ROOT, recipe
 
+pytestmark = pytest.mark.slow
+
 (MANUALS_HEAD,) = re.findall(
     r"```python\n(.*?)```", (ROOT / "docs/adding-a-head.md").read_text(), re.S
 )

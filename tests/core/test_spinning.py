@@ -6,6 +6,8 @@ import pytest
 
 from tests.support import ROOT
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only torch for Linux uses GNU's OpenMP")
 @pytest.mark.parametrize(

@@ -60,7 +60,7 @@ def test_an_edit_of_the_list_reaches_the_download_stage_and_no_models_parameters
 
     def settings_with(text):
         (source / "mine.txt").write_text(text)
-        return Steps(Today(project)).download().settings
+        return Steps(Today(project)).download().settings["data"]["passages"]
 
     assert settings_with("a\nb") == settings_with("b\na\n") != settings_with("a")
     assert project.parameters("naqanet").data == {"split": "official"}

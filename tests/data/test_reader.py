@@ -172,6 +172,7 @@ def test_a_broken_zip(tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the memory cap is Linux's")
 @pytest.mark.parametrize("kind", ["file", "zip", "passage", "numbers"])
+@pytest.mark.slow
 def test_refusals_fit_in_two_gigabytes(tmp_path, kind):
     path = tmp_path / ("big.zip" if kind == "zip" else "big.json")
     if kind == "file":

@@ -71,6 +71,7 @@ def test_a_table_without_the_shared_row_gives_each_unknown_word_its_own_vector()
     assert first.std() == pytest.approx(0.38, abs=0.04)
 
 
+@pytest.mark.slow
 def test_static_vectors_average_a_words_pieces(tmp_path):
     static_vectors(TINY_BERT).save(tmp_path)
     vectors = WordVectors.load(tmp_path)
@@ -90,6 +91,7 @@ def test_windows_keep_each_piece_once(pieces, size):
 
 
 @pytest.mark.parametrize("tokenization", TOKENIZERS)
+@pytest.mark.slow
 def test_pieces_line_up_with_tokens_past_512(tmp_path, tokenization):
     encoder = FrozenEncoder(TINY_BERT)
     long = " ".join(f"Farrowgate's {n}-yard café" for n in range(150))
@@ -124,6 +126,7 @@ def test_any_encoder_gives_each_token_its_last_piece(any_encoder):
     assert encoder.window == (8_190 if encoder.model.config.model_type == "modernbert" else 510)
 
 
+@pytest.mark.slow
 def test_a_model_with_a_decoder_is_refused(tmp_path):
     import transformers
 

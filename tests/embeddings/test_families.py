@@ -42,6 +42,7 @@ def test_frozen_it_fills_its_window_and_ignores_padding(family, checkpoint):
 
 
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])
+@pytest.mark.slow
 def test_fine_tuned_it_learns_and_opens_again(checkpoint, precision):
     corpus = Corpus([asked(SHORT, "number", "12"), asked(LONG, "span", "quay")])
     learner, batches = learning(

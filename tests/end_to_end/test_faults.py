@@ -4,7 +4,7 @@ import os
 import signal
 
 from tests.support import free_port, wait_for
-from tests.workspace import family_of, has_ended, kill_tree
+from tests.workspace import family_of, has_ended, kill_tree, trainer_among
 
 RUN = ("cnaqanet", "run", "long")
 
@@ -60,7 +60,7 @@ def test_training_outlives_the_mlflow_server(with_long, assert_as_unbroken, tmp_
     with server() as serving, with_long.started(*RUN, MLFLOW_TRACKING_URI=uri) as process:
         wait_for(lambda: with_long.checkpoints("long-13"), "a checkpoint")
         family = family_of(process)
-        (trainer,) = [p.parent() for p in family if "pipeline.tracking.live" in p.cmdline()]
+        trainer = trainer_among(family)
         wait_for(lambda: "epoch 2" in with_long.output(process), "an epoch")
         trainer.suspend()  # so that the run is still going when the server dies
         wait_for(logged, "a point of the curve")

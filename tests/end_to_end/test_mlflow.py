@@ -13,7 +13,7 @@ from pipeline.data.questions import Corpus
 from pipeline.tracking import tags
 from pipeline.tracking.ui import study_filter
 from tests.support import free_port, wait_for
-from tests.workspace import Workspace, fetch, trained
+from tests.workspace import Workspace, fetch, trained, trainer_among
 
 
 @pytest.fixture
@@ -50,7 +50,7 @@ def test_a_curve_grows_on_a_server_and_its_run_ends_with_all_its_files(with_long
     with with_long.started("cnaqanet", "run", "long", MLFLOW_TRACKING_URI=server) as process:
         wait_for(epochs_done, "an epoch")
         family = psutil.Process(process.pid).children(recursive=True)
-        (trainer,) = [p.parent() for p in family if "pipeline.tracking.live" in p.cmdline()]
+        trainer = trainer_among(family)
         trainer.suspend()  # so that the test does not race it
         wait_for(lambda: state() == ("RUNNING", epochs_done()), "the curve's beginning")
         shown = epochs_done()

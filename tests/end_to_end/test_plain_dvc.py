@@ -73,19 +73,20 @@ def test_dvc_sees_an_edited_source_list_of_passages_and_further_set(workspace, t
         params["profiles"]["demo"]["data"]["passages"] = "passages/mine.txt"
         params["profiles"]["demo"]["evaluate_on"] = {"more": {"source": str(further)}}
     workspace.run("cnaqanet", "run", "simple_baseline", "--source", source)
-    record = workspace.root / "data/demo/records/simple_baseline-13"
-
-    def after_repro(key, folder=record):
-        before = json.loads((folder / "metrics.json").read_text())[key]
-        output = workspace.run("dvc", "repro", "evaluate@simple_baseline-13")
-        return json.loads((folder / "metrics.json").read_text())[key] - before, trained(output)
 
     write(further, drop_json(3))
-    gain, retrained = after_repro("questions", record / "on/more")
-    assert gain > 0 and not retrained
+    assert not trained(workspace.run("dvc", "repro", "evaluate@simple_baseline-13"))
+    scores = workspace.root / "data/demo/records/simple_baseline-13/on/more/metrics.json"
+    assert json.loads(scores.read_text())["questions"] == 19
+
+    def questions_after_repro():
+        workspace.run("dvc", "repro", "download")
+        return json.loads((workspace.root / "data/demo/corpus.json").read_text())["questions"]
+
+    before = questions_after_repro()
     listed.write_text("\n".join(drop_json(12)))
-    assert after_repro("training_questions")[0] < 0
+    assert questions_after_repro()["train"] < before["train"]
     write(source, drop_json(45))
     compared = workspace.run("cnaqanet", "compare", "simple_baseline", "simple_baseline")
     assert re.search("simple_baseline is stale: .*the scored questions", compared)
-    assert after_repro("questions")[0] > 0
+    assert questions_after_repro()["dev"] > before["dev"]

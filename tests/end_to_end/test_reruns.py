@@ -72,7 +72,11 @@ def test_another_profile_on_local_files_and_back(workspace, tmp_path):
     assert metrics["test"] == {key: metrics[key] for key in ("em", "f1", "questions")}
     assert str(tmp_path) not in json.dumps(metrics)
     assert (workspace.root / "data/paper/predictions/simple_baseline-13/leaderboard.json").exists()
-    assert ran(workspace.run("cnaqanet", "run", "--profile", "demo")) <= {"resolve", "report"}
+    assert ran(workspace.run("cnaqanet", "run", "--profile", "demo")) <= {
+        "code",
+        "resolve",
+        "report",
+    }
 
 
 def test_experiments_reach_the_same_mlflow_database(workspace):

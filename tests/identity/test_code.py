@@ -67,6 +67,7 @@ def test_a_digest_is_the_same_in_every_release_of_python():
     assert digest(CODE) == "710c3043cf11"
 
 
+@pytest.mark.slow
 def test_reformatting_the_whole_project_changes_no_digest(tmp_path):
     paths = sorted((ROOT / "pipeline").rglob("*.py"))
     for index, path in enumerate(paths):

@@ -89,6 +89,7 @@ def test_imports_run_one_way(package, above):
         ("cnaqanet, cnaqanet._launch", "torch dvc mlflow pipeline"),
     ],
 )
+@pytest.mark.slow
 def test_layers_keep_apart(modules, absent):
     program = f"import sys, {modules}; print(*sys.modules.keys() & {absent.split()})"
     assert subprocess.check_output([sys.executable, "-c", program], cwd=ROOT).strip() == b""

@@ -44,6 +44,7 @@ def test_differences_are_named_and_the_unknown_is_none():
     assert not any(made().against(Provenance(parameters=recipe(), seed=13)))
 
 
+@pytest.mark.slow
 def test_a_commit_is_marked_when_it_lacks_the_runs_code_or_parameters(in_tmp):
     assert Commit.now() == Commit(commit=None, dirty=None)
     (in_tmp / "pipeline").mkdir()
@@ -74,6 +75,7 @@ def test_a_commit_is_marked_when_it_lacks_the_runs_code_or_parameters(in_tmp):
         ("", True),
     ],
 )
+@pytest.mark.slow
 def test_choosing_a_profile_and_finding_its_files_leaves_a_commit_unmarked(in_tmp, params, dirty):
     path = in_tmp / "params.yaml"
     path.write_text("{profile: a, profiles: {b: {data: {split: official, source: null}}}}")

@@ -16,6 +16,8 @@ from pipeline.training.answering import predict_all
 from pipeline.training.batches import Batches
 from tests.support import EXTENDED, PAPER, TINY_BERT, asked, generated, learning, question_set
 
+pytestmark = pytest.mark.slow
+
 LONG = " ".join(f"Farrowgate's {n}-yard café" for n in range(40))
 
 

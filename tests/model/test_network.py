@@ -140,6 +140,7 @@ FEW = {
 
 
 @pytest.mark.parametrize("head", FEW)
+@pytest.mark.slow
 def test_each_head_can_overfit_a_few_questions(head):
     network = {"dropout": 0, "layer_dropout": 0, "hidden": 32}
     if head in ("bilstm_count", "sentence_count"):

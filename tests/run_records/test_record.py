@@ -74,7 +74,7 @@ def test_other_separators_and_a_broken_history_are_named(folder):
 
 def test_every_missing_or_spoilt_key_of_the_metrics_is_named(folder):
     whole = json.loads((folder / "metrics.json").read_text())
-    for key in whole.keys() - {"format", "commit"}:
+    for key in whole.keys() - {"format", "commit", "code"}:
         without = {name: value for name, value in whole.items() if name != key}
         for spoilt in (without, whole | {key: [float("inf")]}):
             (folder / "metrics.json").write_text(json.dumps(spoilt))

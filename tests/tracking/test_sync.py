@@ -113,7 +113,7 @@ def test_a_study_has_an_entry_and_a_second_sync_does_nothing(project, monkeypatc
 
 def test_ui_needs_no_report_and_says_whose_code_is_unknown(project):
     fake_record(project, "simple_baseline", first(3), code={"pipeline/heads/count.py": "1234"})
-    fake_record(project, "simple_ne", first(5))
+    fake_record(project, "simple_ne", first(5), code=None)
     fill_mlflow(project)
     known, unknown = (runs(f"params.model = '{m}'")[0] for m in ("simple_baseline", "simple_ne"))
     assert unknown.data.tags[tags.CODE] == "unknown" != known.data.tags[tags.CODE]

@@ -14,6 +14,8 @@ from pipeline.training import hardware
 from pipeline.training.job import start_learning
 from tests.support import TINY_BERT, asked, generated, question_set, recipe
 
+pytestmark = pytest.mark.slow
+
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 every_head = pytest.mark.parametrize("head", available("heads"))
 

@@ -56,6 +56,7 @@ T4 = "echo 'Tesla T4, 535.104.05'"
         ({"capability": (7, 0)}, r"Tesla V100\) is too old.*Install torch for CUDA 12\.6"),
     ],
 )
+@pytest.mark.slow
 def test_an_unusable_gpu_is_named_with_the_remedy(machine, capsys, given, message):
     machine(**given)
     with pytest.raises(UserError, match=message) as refusal:
@@ -73,6 +74,7 @@ def test_an_unusable_gpu_is_named_with_the_remedy(machine, capsys, given, messag
         ({"capability": (12, 1)}, "cuda"),
     ],
 )
+@pytest.mark.slow
 def test_no_gpu_or_a_usable_one_gets_no_warning(machine, capsys, given, device):
     machine(**given)
     assert hardware.pick_device().type == device

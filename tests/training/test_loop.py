@@ -75,6 +75,7 @@ def test_an_observer_stops_the_run_at_a_checkpoint_of_that_very_step(tmp_path, u
     assert_same_run(finished, unbroken)
 
 
+@pytest.mark.slow
 def test_a_fine_tuned_encoder_resumes_exactly_in_its_schedule(tmp_path):
     network = {"body": "finetuned", "pretrained": TINY_BERT, "hints": True}
     recipe = {"network": network, "epochs": 2, "warmup_steps": 2, "decay": "linear"}
