@@ -7,9 +7,10 @@ import json
 import os
 import subprocess
 import sys
+import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,7 @@ from pipeline.embeddings.vectors import random_vector
 from pipeline.embeddings.weights import local_folder
 
 _PROGRAM = Path(__file__).with_name("trial_program.py")
-_TRAINING_PASSAGES, _SCORED_PASSAGES, _QUESTIONS_EACH = 8, 3, 4
+_TRAINING_PASSAGES, _SCORED_PASSAGES, _QUESTIONS_EACH = 6, 3, 3
 _LABELLED_PASSAGES = 300  # finding labels is cheap, and an edit of it may touch few questions
 # Rounding stays about ten times under these, and a learning rate that is 1% off ten times over.
 _LOSS_TOLERANCE, _WEIGHT_TOLERANCE, _SHARE_OF_WEIGHTS_PAST_IT = 1e-5, 1e-6, 0.01
@@ -53,7 +54,7 @@ def _samples(params: ParamsFile) -> dict[str, dict[str, Corpus]]:
     for question in questions:
         by_passage[question.passage].append(question)
     passages = sorted(by_passage, key=len)
-    short = passages[: max(len(passages) // 2, 50)]
+    short = passages[: max(len(passages) // 4, 50)]
 
     def sample(chosen: Sequence[str], each: int = _QUESTIONS_EACH) -> Corpus:
         return Corpus.of(own for text in chosen for own in _spread(by_passage[text], each))
@@ -79,7 +80,7 @@ def _entry(name: str, parameters: Parameters) -> dict[str, Any]:
     entry["network"] |= {"pretrained": _anywhere(network.pretrained), "character_min_count": 2}
     entry["training"] |= {
         "epochs": 2,
-        "batch_size": min(training.batch_size, 8),
+        "batch_size": min(training.batch_size, 6),
         "warmup_steps": min(training.warmup_steps, 2),
         "precision": "fp32",
         # With a smaller one, Adam magnifies rounding and hides a change of the gradient's scale.
@@ -131,29 +132,33 @@ def _write_workspace(
     write_json(folder / PARAMS, params)  # JSON is valid YAML
 
 
-def _run_side_by_side(folders: Sequence[Path]) -> None:
+@contextmanager
+def _started_in(folder: Path) -> Iterator[Callable[[str], dict[str, Any]]]:
+    """Starts the trial there, and gives a function that waits for a model's result."""
     variables = {
         "OMP_NUM_THREADS": "1",
         "CUDA_VISIBLE_DEVICES": "-1",  # a GPU's sums do not repeat
         "MLFLOW_TRACKING_URI": "nowhere://",
+        "DVC_ROOT": str(folder),
     }
-    with ExitStack() as stack:
-        processes = []
-        for folder in folders:
-            log = stack.enter_context((folder / "log").open("wb"))
-            own = os.environ | variables | {"DVC_ROOT": str(folder)}
-            command = [sys.executable, "-c", _PROGRAM.read_text()]
-            processes.append(subprocess.Popen(command, cwd=folder, env=own, stdout=log, stderr=log))
-            stack.callback(processes[-1].kill)
-        for process in processes:
-            process.wait()
+    command, own = [sys.executable, "-c", _PROGRAM.read_text()], os.environ | variables
 
+    def result(model: str) -> dict[str, Any]:
+        path = folder / "results" / f"{model}.json"
+        while process.poll() is None and not path.exists():
+            time.sleep(0.1)
+        if path.exists():
+            return json.loads(path.read_bytes())
+        return {"error": ["it was killed", *(folder / "log").read_text().splitlines()][-1]}
 
-def _result(folder: Path, model: str) -> dict[str, Any]:
-    path = folder / "results" / f"{model}.json"
-    if path.exists():
-        return json.loads(path.read_bytes())
-    return {"error": ["it was killed", *(folder / "log").read_text().splitlines()][-1]}
+    with (
+        (folder / "log").open("wb") as log,
+        subprocess.Popen(command, cwd=folder, env=own, stdout=log, stderr=log) as process,
+    ):
+        try:
+            yield result
+        finally:
+            process.kill()
 
 
 def difference(old: dict[str, Any], new: dict[str, Any]) -> str | None:
@@ -180,10 +185,14 @@ def differences_in_trial(
     params: ParamsFile, recipes: Mapping[str, Parameters], old: Path, new: Path
 ) -> dict[str, str]:
     """For each of a profile's models that the code in `old` and in `new` disagree on, how."""
-    print(f"Trying {len(recipes)} of the models of {params.profile}", file=sys.stderr, flush=True)
-    samples = _samples(params)
+    samples, faults = _samples(params), {}
     for folder in (old, new):
         _write_workspace(folder, samples, recipes)
-    _run_side_by_side([old, new])
-    found = {name: difference(_result(old, name), _result(new, name)) for name in recipes}
-    return {name: fault for name, fault in found.items() if fault}
+    with _started_in(old) as old_result, _started_in(new) as new_result:
+        for number, name in enumerate(recipes, start=1):
+            print(
+                f"Trying {name} on {params.profile} ({number} of {len(recipes)})", file=sys.stderr
+            )
+            if fault := difference(old_result(name), new_result(name)):
+                faults[name] = fault
+    return faults

@@ -80,7 +80,8 @@ def main() -> None:
             result = result_of(model)
         except (Exception, SystemExit) as error:
             result = {"error": " ".join(str(error).removeprefix("error: ").split())[:200]}
-        Path("results", f"{model}.json").write_text(json.dumps(result))
+        Path("result").write_text(json.dumps(result))
+        Path("result").rename(f"results/{model}.json")  # it is read as soon as it is there
         for folder in ("data/trial/models", ".state/models", ".state/checkpoints"):
             shutil.rmtree(folder, ignore_errors=True)  # a fine-tuned encoder's take gigabytes
 
