@@ -6,7 +6,7 @@ from pipeline.data.reader import read_drop
 from pipeline.records import passage_key, write_record
 from pipeline.records.answers import Evidence, GivenAnswer, write_answers
 from pipeline.scoring.summary import by_group, score_all, summarize
-from tests.records import UNEDITED_CODE
+from tests.records import CODE
 
 HARBOUR = "🚢 The harbour had 12 boats in May and 30 in June. Ana Reyes and Bo Lind ran it in May."
 ORCHARD = "The orchard </script><b>grew</b> 7 pears. It opened on 3 March 1990 in Oakley."
@@ -92,7 +92,7 @@ def answered_record(project, model, source, answers=ANSWERS, seed=13, folder=Non
         "questions_hash": corpus.identity(),
         "answers_hash": corpus.answers_identity(),
         "training_hash": "same",
-        "code": UNEDITED_CODE,
+        "code": CODE.of_training(project.parameters(model)),
         "best_epoch": 1,
         "hardware": {},
     }

@@ -3,6 +3,7 @@
 import numpy as np
 
 from pipeline.core.layout import record_on
+from pipeline.identity.code import Code
 from pipeline.records import write_record
 from pipeline.scoring.summary import by_group, summarize
 from tests.support import asked
@@ -10,7 +11,7 @@ from tests.support import asked
 KINDS = ["number", "number", "date", "span"] * 50
 # Twenty passages, alternately of 8 and of 12 questions.
 PASSAGES = np.repeat(np.arange(20), [8, 12] * 10)
-UNEDITED_CODE = {"made_up.py": "same"}  # known, and of no file that the workspace has
+CODE = Code()
 NEAR_MISS = 0.5  # the F1 of a wrong answer to a span question, so that EM and F1 differ
 
 
@@ -45,7 +46,7 @@ def fake_record(project, model, right, seed=13, on=None, **changes):
         "parameters": parameters.model_dump(),
         "questions_hash": "same",
         "training_hash": "same",
-        "code": UNEDITED_CODE,
+        "code": CODE.of_training(parameters),
         "best_epoch": 2,
         "hardware": {"threads": 1},
         "commit": None,

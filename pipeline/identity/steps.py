@@ -6,6 +6,7 @@ among its outputs, from which `plan` can tell why it is due without DVC.
 
 import json
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -119,12 +120,14 @@ class Steps:
 
     def scoring_settings(self, parameters: Parameters) -> dict[str, Any]:
         """The same for all seeds of a model. Its record names the code that prepared its inputs."""
+        code = self._today.code_for(parameters, "preparation_code")
+        return self._scored_files | {"preparation code": digest(code)[:12]}
+
+    @cached_property
+    def _scored_files(self) -> dict[str, Any]:
         sets = {name: _in_words(own) for name, own in sorted(self._profile.evaluate_on.items())}
-        return {
-            "test": _in_words(self._profile.test),
-            "evaluate_on": {name: words for name, words in sets.items() if words},
-            "preparation code": digest(self._today.code_for(parameters, "preparation_code"))[:12],
-        }
+        present = {name: words for name, words in sets.items() if words}
+        return {"test": _in_words(self._profile.test), "evaluate_on": present}
 
     def before_training(self, model: Model) -> list[Step]:
         """The data stages that a model needs, each after those that it needs itself."""

@@ -23,7 +23,7 @@ from pipeline.data.passage_list import passages_hash
 from pipeline.data.splits import load_parts
 from pipeline.data.summary import summarize_parts
 from pipeline.embeddings.weights import Weights, weights_of
-from pipeline.identity.code import Code, Digests
+from pipeline.identity.code import Code, Digests, short_name
 from pipeline.identity.kept import Kept
 from pipeline.identity.provenance import (
     CHECKPOINT_KEYS,
@@ -136,7 +136,13 @@ class Today:
         return self.kept.brought_forward(made, self.provenance(made.parameters))
 
     def _against(self, made: Provenance, today: Provenance) -> Divergence:
-        return made.model_copy(update=self.kept.brought_forward(made, today)).against(today)
+        code = self.kept.brought_forward(made, today)
+        found = made.model_copy(update=code).against(today)
+        if found.parameters or found.code:
+            return found
+        # One model needs the same files, so here a file that has come or gone counts too.
+        files = (path for kind, then in code.items() for path in then.keys() ^ getattr(today, kind))
+        return found._replace(code=sorted(map(short_name, files)))
 
     def changes_since(
         self, record: Provenance, parameters: Parameters, on: str | None = None
@@ -175,7 +181,6 @@ class Today:
         """Whether the model's inputs are known to have come from today's code and weights."""
         today = self.provenance(trained.parameters)
         frozen = (today.weights or {}).keys() - {"network.pretrained"}
-        has_weights = all(trained.weights_under(key).version for key in frozen)
-        return (
-            has_weights and self.code_of(trained).get("preparation_code") == today.preparation_code
-        )
+        same_weights = all(trained.weights_under(k).same_as(today.weights_under(k)) for k in frozen)
+        same_code = self.code_of(trained).get("preparation_code") == today.preparation_code
+        return same_weights and same_code

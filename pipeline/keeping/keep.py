@@ -52,14 +52,17 @@ class Findings:
 
 def _runs_of(today: Today, catalogue: Catalogue, model: Model) -> Iterator[Provenance]:
     """Its records and models, and the configuration that its checkpoints go by."""
-    layout = today.params.layout
-    for run in catalogue.runs(model.name):
+    layout, runs = today.params.layout, catalogue.runs(model.name)
+    for run in runs:
         if record := Summary.find(layout.published(run.name)):
             yield record
         if trained := last_model(layout, run):
             yield trained.provenance
     if layout.config(model.name).exists():
-        yield RunConfig.load(layout.config(model.name)).provenance(seed=0)
+        config = RunConfig.load(layout.config(model.name))
+        yield from (
+            config.provenance(run.seed) for run in runs if config.checkpoints(run.seed).exists()
+        )
 
 
 def _outdated_on(params: ParamsFile) -> Iterator[_Outdated]:

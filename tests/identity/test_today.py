@@ -109,3 +109,28 @@ def test_every_shipped_checkpoint_is_pinned():
             )
             named = (model.parameters.encoder, model.parameters.network.pretrained)
             assert all(name is None or weights.pinned_commit(name) for name in named)
+
+
+def test_a_file_that_the_same_model_did_not_have_is_a_change_of_its_code():
+    """Such as one more file in a folder that a head reads."""
+    project = project_with()
+    now = Today(project).code.of_training(project.parameters("simple_ne"))
+    current_record(project, "simple_ne", code={path: now[path] for path in now if path != COUNT})
+    assert planned(project, "simple_ne") == ("stale", "code: heads/count")
+
+
+def test_only_inputs_that_differ_by_rounding_leave_a_model_current(in_tmp):
+    def today_with(source):
+        values = params()
+        values["profiles"]["paper"]["vectors"]["source"] = source
+        return Today(Project.of(values, "paper"))
+
+    (in_tmp / "mine.txt").write_text("the 1 2")
+    today, inputs = today_with("mine.txt"), {"vectors": "a", "labels": "a"}
+    parameters = today.params.parameters("simple_ne")
+    trained = today.provenance(parameters).model_copy(update={"inputs": inputs})
+    assert today.why_retrain(trained, parameters, inputs | {"vectors": "b"}) == []
+    assert today.why_retrain(trained, parameters, inputs | {"labels": "b"}) == ["data: labels"]
+    assert today_with(None).why_retrain(trained, parameters, inputs | {"vectors": "b"}) == [
+        "data: vectors"
+    ]
