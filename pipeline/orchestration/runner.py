@@ -7,7 +7,7 @@ import threading
 import traceback
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -56,12 +56,14 @@ class Runner:
         name = target.rpartition(":")[2]
         return state("logs", self._project.profile, f"{name}.log").relative_to(Path.cwd())
 
-    def _execute(self, target: str, command: str, variables: dict[str, str]) -> None:
+    def _execute(
+        self, target: str, command: str, variables: dict[str, str], doing: str = "Running"
+    ) -> None:
         stage = target.rpartition(":")[2].partition("@")[0]
         must_stop = self._stop.is_due if stage == "train" else self._stop.is_signalled
         if must_stop():
             raise Stopped
-        self._console.print(f"Running stage '{target}'")
+        self._console.print(f"{doing} stage '{target}'")
         environment = {
             "DVC_STAGE": target,
             PROFILE_VARIABLE: self._project.profile,
@@ -130,20 +132,19 @@ class Runner:
     def _train_and_score(self, run: Run, variables: dict[str, str], commit: Commit) -> None:
         config, layout = self._config(run), self._project.layout
 
-        def execute_here(stage: str, command: str) -> None:
-            if self._cluster:  # its runs may far outnumber this machine's cores
-                with self._local_places:
-                    self._execute(run.target(stage), command, variables)
-            else:
-                self._execute(run.target(stage), command, variables)
+        def execute_here(stage: str, command: str, doing: str = "Running") -> None:
+            # A cluster's runs may far outnumber this machine's cores.
+            with self._local_places if self._cluster else nullcontext():
+                self._execute(run.target(stage), command, variables, doing)
 
         def train(command: str) -> None:
-            if not current_model(self._today, config.parameters, run.seed, config.fingerprints):
-                commit.note(config.checkpoints(run.seed))
-                if self._cluster:  # it leaves a finished checkpoint, for the stage to save
-                    log = self._log(f"ray@{run.name}")
-                    self._cluster.train(config, run.seed, log, self._stop.is_due)
-            execute_here("train", command)
+            if current_model(self._today, config.parameters, run.seed, config.fingerprints):
+                return execute_here("train", command, "Restoring")
+            commit.note(config.checkpoints(run.seed))
+            if self._cluster:  # it leaves a finished checkpoint, for the stage to save
+                log = self._log(f"ray@{run.name}")
+                self._cluster.train(config, run.seed, log, self._stop.is_due)
+            return execute_here("train", command)
 
         store_model(layout.model(run.name))  # before DVC deletes it
         self._dvc.reproduce(run.target("train"), train)

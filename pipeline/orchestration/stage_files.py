@@ -6,6 +6,7 @@ that someone has asked for.
 """
 
 import io
+import os
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -35,7 +36,7 @@ def write_generated(path: Path, text: str | None) -> None:
         path.unlink()
         path.with_suffix(".lock").unlink(missing_ok=True)
         with suppress(OSError):  # it is not empty
-            path.parent.rmdir()
+            os.removedirs(path.parent)
 
 
 def generated_text(comment: str, content: dict[str, Any]) -> str:

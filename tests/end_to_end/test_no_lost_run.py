@@ -48,7 +48,7 @@ def test_a_renamed_model_or_study_is_not_trained_again(workspace):
         params["studies"] = {"new": study}
         params["models"]["deep"] = params["models"].pop("naqanet")
     assert workspace.json("cnaqanet", "compare", "short", "deep")["f1"]["delta"]
-    assert not has_trained(workspace.run(*RUN, "deep", "--study", "new"))
+    assert not trained(workspace.run(*RUN, "deep", "--study", "new"))
     after = [workspace.metrics(run) for run in ("new-short-13", "deep-13")]
     assert after == [before[0] | {"model": "new-short"}, before[1] | {"model": "deep"}]
     assert set(states(workspace, "deep", "--study", "new").values()) == {"done"}

@@ -1,9 +1,13 @@
+import json
+import tarfile
+
 import pytest
 
 from pipeline.identity.commit import Commit
 from pipeline.identity.provenance import Provenance
+from pipeline.identity.run_config import RunConfig
 from pipeline.orchestration.workspace import git
-from tests.support import recipe
+from tests.support import ROOT, recipe
 
 KNOWN = {
     "seed": 13,
@@ -83,3 +87,14 @@ def test_choosing_a_profile_and_finding_its_files_leaves_a_commit_unmarked(in_tm
         git(*arguments)
     path.write_text(params)
     assert Commit.now().dirty is dirty
+
+
+def test_a_stored_run_keeps_its_id_and_its_checkpoints_under_a_new_name(in_tmp):
+    with tarfile.open(ROOT / "tests/released/e734464/export.tar.xz") as export:
+        (name,) = (name for name in export.getnames() if name.endswith("model/model.json"))
+        stored = json.load(export.extractfile(name))
+    config = RunConfig.model_validate(stored["config"])
+    assert config.run_id(stored["seed"]) == stored["run_id"]
+    begun = config.checkpoints(stored["seed"])
+    begun.mkdir(parents=True)
+    assert config.model_copy(update={"model": "renamed"}).checkpoints(stored["seed"]) == begun
