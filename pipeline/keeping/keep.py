@@ -39,8 +39,11 @@ class _Outdated:
     now: dict[str, Digests]
 
     @property
-    def files(self) -> Digests:
-        return {path: own for code in self.then.values() for path, own in code.items()}
+    def files(self) -> dict[str, str | None]:
+        """What the old code must have to be the run's. A data file that it lacked is None."""
+        data = (path for code in self.now.values() for path in code if not path.endswith(".py"))
+        then = {path: own for code in self.then.values() for path, own in code.items()}
+        return {**dict.fromkeys(data), **then}
 
 
 @dataclass
