@@ -75,7 +75,7 @@ def _made_by(model: SavedModel, scored: Corpus) -> dict[str, Any]:
     """How the run's training went, and its provenance."""
     config = model.config
     training = {k: value for k, value in model.training.items() if k != "history"}
-    known = {
+    known: dict[str, Any] = {
         # An older model has it beside its configuration.
         "training_hash": config.data.training_hash or training["training_hash"],
         "questions_hash": scored.identity(),
