@@ -118,7 +118,7 @@ def test_other_code_or_training_data_is_named(project, key, values, cause, line)
 
 def test_what_a_record_does_not_know_is_no_difference(project):
     fake_record(project, "simple_baseline", first(3), code={COUNT: "a"}, answers_hash="a")
-    fake_record(project, "simple_ne", first(3))
+    fake_record(project, "simple_ne", first(3), code=None)
     pair = compared(project, *PAIR)
     assert list(pair.differs) == ["numbers.extractor", "numbers.tokens"]
     assert "differ" not in " ".join(pair.notes)
