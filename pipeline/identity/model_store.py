@@ -5,11 +5,10 @@ DVC removes a stage's outputs before it runs the stage, and knows a run only by 
 while a model is being trained again.
 """
 
-import json
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +16,7 @@ from typing import Any
 
 from pipeline.config.catalogue import Run
 from pipeline.config.parameters import Parameters
+from pipeline.core.errors import UserError
 from pipeline.core.layout import Layout, run_name, state
 from pipeline.core.storage import read_versioned, write_json
 from pipeline.identity.provenance import Provenance
@@ -62,9 +62,10 @@ class TrainedModel:
             key: self.description[key] for key in ("code", "weights") if key in self.description
         }
         path = Layout(self.config.profile).published(self.name) / "metrics.json"
-        record = json.loads(path.read_bytes()) if path.exists() else {}
-        if record.get("run_id") == self.run_id:
-            known["preparation_code"] = record.get("preparation_code")
+        with suppress(FileNotFoundError, UserError):  # `run` replaces a damaged one
+            record = read_versioned(path, FORMAT)
+            if record.get("run_id") == self.run_id:
+                known["preparation_code"] = record.get("preparation_code")
         return Provenance(**dict(self.config.provenance(self.description["seed"])) | known)
 
     def copy_to(self, folder: Path, config: RunConfig | None = None) -> None:
