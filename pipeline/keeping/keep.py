@@ -1,9 +1,6 @@
 """Finds the runs that the edits since a commit have outdated, and keeps those that pass a trial."""
 
-import io
 import shutil
-import subprocess
-import tarfile
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -23,6 +20,7 @@ from pipeline.identity.provenance import Provenance
 from pipeline.identity.run_config import RunConfig
 from pipeline.identity.today import Today
 from pipeline.keeping.trial import differences_in_trial
+from pipeline.orchestration.workspace import git
 from pipeline.records.summary import Summary
 
 _PACKAGES = ("pipeline", "stages")
@@ -81,22 +79,9 @@ def _outdated_on(params: ParamsFile) -> Iterator[_Outdated]:
                 yield _Outdated(params.profile, model.name, made.parameters, then, now)
 
 
-def _git(*arguments: str) -> bytes:
-    done = subprocess.run(
-        ["git", "--literal-pathspecs", *arguments], capture_output=True, check=False
-    )
-    if done.returncode:
-        raise UserError(
-            f"git {arguments[0]} failed: {done.stderr.decode(errors='replace').strip()}"
-        )
-    return done.stdout
-
-
 def _commit(name: str) -> str:
     try:
-        return (
-            _git("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}").decode().strip()
-        )
+        return git("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
     except UserError:
         raise UserError(f"--since takes a commit, and git knows none called {name!r}") from None
 
@@ -104,10 +89,10 @@ def _commit(name: str) -> str:
 def _check_out(commit: str, paths: Iterable[str], folder: Path) -> None:
     """The commit's code, with those of these further files that it has."""
     further = (path for path in paths if path.partition("/")[0] not in _PACKAGES)
-    names = _git("ls-tree", "-z", "--name-only", commit, "--", *_PACKAGES, *further)
-    archive = _git("archive", commit, "--", *filter(None, names.decode().split("\0")))
-    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(folder, filter="data")
+    literal, archive = "--literal-pathspecs", folder.with_suffix(".zip")
+    names = git(literal, "ls-tree", "-z", "--name-only", commit, "--", *_PACKAGES, *further)
+    git(literal, "archive", f"--output={archive}", commit, "--", *filter(None, names.split("\0")))
+    shutil.unpack_archive(archive, folder)
 
 
 def _copy(paths: Iterable[str], folder: Path) -> None:
