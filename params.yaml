@@ -46,6 +46,7 @@ numbers:
   naqanet: {tokens: split, extractor: naqanet}
   paper: {tokens: kept, extractor: paper}
   hyphens: {tokens: kept, extractor: naqanet}
+  split_paper: {tokens: split, extractor: paper}
   extended: {tokens: kept, extractor: extended}
 
 # Roles. Each profile says which checkpoint fills them.
@@ -183,6 +184,10 @@ further:
       title: Kept hyphens
       base: simple_baseline
       numbers: hyphens
+    split_hyphens:
+      title: Modified NE with split hyphens
+      base: simple_ne
+      numbers: split_paper
     bilstm_unmasked:
       title: Counting-BiLSTM with the authors' unmasked loss
       base: simple_baseline
@@ -209,7 +214,7 @@ studies:
   controls:
     title: Controls for Table 1
     baseline: simple_baseline
-    models: [simple_baseline, simple_bert, second_block, second_block_bert, kept_hyphens, simple_bilstm, bilstm_unmasked]
+    models: [simple_baseline, simple_bert, second_block, second_block_bert, kept_hyphens, split_hyphens, simple_bilstm, bilstm_unmasked]
     factors: {Second block: second_block, BERT: simple_bert}
     both: second_block_bert
   needs:
@@ -278,6 +283,7 @@ profiles:
     data:
       split: by_passage
       generator: {seed: 0, passages: 400}
+      choose_on: aside
       source: null
       sha256: null
     test: {source: null, sha256: null}

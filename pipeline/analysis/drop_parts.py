@@ -70,9 +70,14 @@ def scored_part(result: Result) -> str | None:
     return next((part.name for part in _SCORED_PARTS if part.ids_hash == ids), None)
 
 
-def training_part(result: Result) -> str | None:
+def is_drop(result: Result) -> bool:
+    return not is_made_up(result) and scored_part(result) is not None
+
+
+def training_part(result: Result) -> str:
     """The part of DROP that it was trained on, in words that follow those of `scored_part`."""
-    return _TRAINING_PARTS.get(result.summary.training_hash)
+    unknown = "other questions than DROP's whole train set"
+    return _TRAINING_PARTS.get(result.summary.training_hash, unknown)
 
 
 def _trained_on_as_much(record: Record) -> bool:

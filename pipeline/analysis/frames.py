@@ -7,6 +7,7 @@ import pandas as pd
 
 from pipeline.analysis.render.table_text import plain_columns
 from pipeline.analysis.results import PublishedResults, Result
+from pipeline.analysis.run_facts import compute_of
 from pipeline.analysis.tables.table import Table
 from pipeline.config.project import Project
 from pipeline.core.errors import UserError, unknown, warn
@@ -38,7 +39,9 @@ def _run_row(result: Result, record: Record) -> dict[str, object]:
     summary = record.summary
     values = (result.model, summary.seed, summary.em, summary.f1, result.title)
     row: dict[str, object] = dict(zip(_RUN_COLUMNS, (*values, bool(result.stale_in)), strict=True))
-    return row if result.added else row | {"best_epoch": summary.best_epoch} | summary.deciding
+    if result.added:
+        return row
+    return row | {"best_epoch": summary.best_epoch} | compute_of(record) | summary.deciding
 
 
 def scores(project: Project, model: str, on: str | None, source: Path | None) -> pd.DataFrame:
@@ -82,22 +85,20 @@ def _answers(project: Project, record: Record, source: Path | None) -> list[str 
 
 def table(project: Project, name: str) -> pd.DataFrame:
     """A table of the report, by the name of its file. Its figures are not rounded."""
-    from pipeline.analysis.outputs import study_reports, study_tables  # slow to import
-    from pipeline.analysis.tables.claims import claims_table
+    from pipeline.analysis.outputs import profile_tables, study_tables  # slow to import
+    from pipeline.analysis.profile import ProfileAnalysis
 
-    published = PublishedResults(project)
-    if name == "claims":
-        listed = published.of_models(project.listed_models)
-        return _as_frame(claims_table(listed, published.with_several_seeds()))
-    reports = {report.study.name: report for report in study_reports(project, published)}
+    analysis = ProfileAnalysis(project)
     tables = {
         study if kind == "scores" else f"{study}-{kind}": found
-        for study, report in reports.items()
+        for study, report in zip(analysis.studies, analysis.reports, strict=True)
         if f"{name}-".startswith(f"{study}-")  # the others' intervals would take time
         for kind, found in study_tables(report).items()
     }
     if name not in tables:
-        raise unknown("table", name, tables or [*reports, "claims"])
+        tables |= profile_tables(analysis)
+    if name not in tables:
+        raise unknown("table", name, dict.fromkeys([*tables, *analysis.studies]))
     return _as_frame(tables[name])
 
 

@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterable, Sequence
 
 from pipeline.analysis import drop_parts
 from pipeline.analysis.results import Result, Slice
+from pipeline.analysis.run_facts import picked_epoch_aside
 from pipeline.analysis.stats.bootstrap import FEWEST_PASSAGES
-from pipeline.analysis.stats.comparison import Estimator
+from pipeline.analysis.stats.contrast import Estimator
 from pipeline.identity.provenance import CODE_UNKNOWN
 from pipeline.records import Record
 from pipeline.records.agreement import confounds
@@ -34,6 +35,12 @@ def some(names: Iterable[str], most: int = 6) -> str:
     return f"{', '.join(every[:-1])} and {every[-1]}"
 
 
+def seeds_of(results: Iterable[Result]) -> str:
+    """Such as "3 seeds" or "1 to 3 seeds"."""
+    fewest, *more = sorted({len(result.records) for result in results})
+    return f"{fewest} to {more[-1]} seeds" if more else counted(fewest, "seed")
+
+
 def _about_the_data(result: Result) -> str | None:
     if drop_parts.is_made_up(result):
         return f"Made-up data: {_NOT_THE_PAPERS}"
@@ -44,8 +51,9 @@ def _about_the_data(result: Result) -> str | None:
         return f"Not DROP's dev set: {_NOT_THE_PAPERS}"
     if result.added:  # its training is unknown
         return None if scored == drop_parts.WHOLE_DEV else f"Scored on {scored}: {_NOT_THE_PAPERS}"
-    trained = drop_parts.training_part(result) or "other questions than DROP's whole train set"
-    return f"Scored on {scored} and trained on {trained}: {_NOT_THE_PAPERS}"
+    return (
+        f"Scored on {scored} and trained on {drop_parts.training_part(result)}: {_NOT_THE_PAPERS}"
+    )
 
 
 def data_notices(results: Iterable[Result]) -> list[str]:
@@ -55,11 +63,24 @@ def data_notices(results: Iterable[Result]) -> list[str]:
     return list(dict.fromkeys(filter(None, map(_about_the_data, telling))))
 
 
+def share_earlier_code(results: Collection[Result]) -> bool:
+    """Whether they are several, and stale only through an edit that came after all of them."""
+    records = [record for result in results for record in result.records]
+    changes = {tuple(result.stale_in) for result in results}
+    is_one_edit = len(changes) == 1 and all(own.stale_in and own.is_todays_model for own in results)
+    return len(results) > 1 and is_one_edit and not confounds(records)
+
+
 def _stale_notices(results: Collection[Result]) -> list[str]:
     by_change: dict[str, list[str]] = {}
     for result in results:
         if result.stale_in:
             by_change.setdefault(", ".join(result.stale_in), []).append(result.model)
+    if share_earlier_code(results):
+        return [
+            f"Since these runs, {next(iter(by_change))} changed, so a new run may score otherwise. "
+            "They were all made with the same code, and their differences stand."
+        ]
     notices = [
         f"{models[0]} is stale: since its run, {keys} changed."
         if len(models) == 1
@@ -119,7 +140,7 @@ def epoch_notes(results: Sequence[Result]) -> list[str]:
     records = (record for result in results if not result.on for record in result.records)
     trained = [record for record in records if len(record.history)]
     notes = []
-    if any(r.summary.parameters.data.get("choose_on") != "aside" for r in trained):
+    if not all(map(picked_epoch_aside, trained)):
         notes.append("Epochs were picked on the scored questions, which flatters scores a little.")
     if improving := [record.folder.name for record in trained if _was_best_at_the_end(record)]:
         runs = "every run" if len(improving) == len(trained) else some(improving)
@@ -131,13 +152,22 @@ def interval_notes(
     results: Sequence[Result], estimator: Estimator, parts: Sequence[str | Slice] = SLICES
 ) -> list[str]:
     """Where the intervals of these models' differences rest on less than their own seeds."""
+    notes = []
+    if len(results) > 1 and (fraction := estimator.fraction_with(results)):
+        models, factors = len(fraction.levels), len(fraction.levels[0])
+        if models > factors + 1:
+            notes.append(
+                "With one seed, a model's noise is assumed to be like the others'. It is measured "
+                f"from their seeds, and from what the {factors} main effects leave unexplained of "
+                f"the {models} scores. Real interactions add to that, and widen the intervals."
+            )
     borrowers_from: dict[tuple[Result, ...], list[str]] = {}
-    for result in results:
+    for result in () if notes else results:
         if len(result.records) == 1:
             borrowers_from.setdefault(estimator.lenders_to(result), []).append(result.model)
-    notes = [
-        f"With one seed, the seed noise of {some(borrowers)} is borrowed from "
-        f"{some(lender.model for lender in lenders)}. A noisier model would need a wider interval."
+    notes += [
+        f"With one seed, the noise of {some(borrowers)} is assumed. It is borrowed from "
+        f"{some(lender.model for lender in lenders)}, with room for a model up to twice as noisy."
         for lenders, borrowers in borrowers_from.items()
         if lenders
     ]

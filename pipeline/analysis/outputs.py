@@ -1,4 +1,4 @@
-"""Every table and figure of a study, as values."""
+"""Every table and figure of a report, as values."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -9,18 +9,22 @@ from typing import NamedTuple
 from joblib import Memory
 from matplotlib.figure import Figure
 
+from pipeline.analysis import authors
 from pipeline.analysis.findings import study_findings
+from pipeline.analysis.profile import ProfileAnalysis
 from pipeline.analysis.render import design_figures, model_figures
+from pipeline.analysis.render.authors_figure import equal_steps_figure
 from pipeline.analysis.render.canvas import drawing, saved
-from pipeline.analysis.results import PublishedResults
-from pipeline.analysis.slices import SliceFinder
-from pipeline.analysis.studies import StudyReport
-from pipeline.analysis.tables import by_slice, contrasts, scores
+from pipeline.analysis.results import Result
+from pipeline.analysis.studies import MEASURES, StudyReport
+from pipeline.analysis.tables import appendix, by_slice, contrasts, scores, tuning
+from pipeline.analysis.tables.claims import claims_table
+from pipeline.analysis.tables.equal_steps import equal_steps_table
 from pipeline.analysis.tables.table import Table
-from pipeline.config.project import Project
 from pipeline.core.layout import state
 from pipeline.core.storage import digest
 from pipeline.identity.code import Code
+from pipeline.paper.logs import LOGS
 
 Figures = dict[str, dict[str, bytes]]  # by kind, and then by format: svg and pdf
 Drawer = Callable[[StudyReport, model_figures.Palette], Figures]
@@ -28,6 +32,8 @@ Drawer = Callable[[StudyReport, model_figures.Palette], Figures]
 # In the order of the report. Each gives None for a study that has no such table.
 _TABLES: dict[str, Callable[[StudyReport], Table | None]] = {
     "scores": scores.scores_table,
+    "paper": scores.beside_the_paper_table,
+    "tuning": tuning.tuning_table,
     "steps": contrasts.steps_table,
     "effects": contrasts.effects_table,
     "differences": contrasts.differences_table,
@@ -44,30 +50,6 @@ class StudyOutput(NamedTuple):
     figures: Figures
 
 
-def _reports_on(project: Project, published: PublishedResults) -> list[StudyReport]:
-    lenders, finder = published.with_several_seeds(), SliceFinder(project)
-    reports = []
-    for study in project.reported_studies().values():
-        seeds = study.own_seeds
-        results = published.of_models(study.models, seeds)
-        absent = (model for model in study.models if model not in results)
-        unscored = [run for model in absent for run in published.finished_runs(model, seeds)]
-        reports.append(StudyReport(study, results, lenders, finder, published.on, unscored))
-    return reports
-
-
-def study_reports(project: Project, published: PublishedResults | None = None) -> list[StudyReport]:
-    """Each study of the project with its published results, also on the further sets."""
-    reports = _reports_on(project, published or PublishedResults(project))
-    for name, settings in project.active.evaluate_on.items():
-        on_the_set = _reports_on(project, PublishedResults(project, name))
-        for report, further in zip(reports, on_the_set, strict=True):
-            # A set without a source is switched off, though what was published on it still shows.
-            if further.present or (report.present and settings.source):
-                report.on_sets[name] = further
-    return reports
-
-
 def study_tables(report: StudyReport) -> dict[str, Table]:
     """By kind. On a further set, the kind `scores` is `on-<set>-scores`."""
     tables = {kind: table for kind, make in _TABLES.items() if (table := make(report))}
@@ -78,6 +60,30 @@ def study_tables(report: StudyReport) -> dict[str, Table]:
     return tables
 
 
+def beside_the_authors(analysis: ProfileAnalysis) -> list[Result]:
+    """The results on DROP of the paper's models whose logs are public."""
+    models = (model for model in LOGS if model in analysis.project.listed_models)
+    return list(filter(authors.log_of, analysis.published.of_models(models).values()))
+
+
+def profile_tables(analysis: ProfileAnalysis) -> dict[str, Table]:
+    """Those that reach across the studies, by name."""
+    project, tables = analysis.project, {"claims": claims_table(analysis)}
+    if logged := beside_the_authors(analysis):
+        tables["equal-steps"] = equal_steps_table(logged)
+    if trained := list(analysis.published.of_models(project.catalogue.models).values()):
+        tables["compute"] = appendix.compute_table(trained)
+        tables["settings"] = appendix.settings_table(trained, list(analysis.studies.values()))
+    return tables
+
+
+def profile_figures(analysis: ProfileAnalysis) -> Figures:
+    if not (logged := beside_the_authors(analysis)):
+        return {}
+    with drawing():
+        return {"equal-steps": saved(equal_steps_figure(logged))}
+
+
 def _study_figures(report: StudyReport, palette: model_figures.Palette) -> Figures:
     drawers: dict[str, Callable[[StudyReport], Figure | None]] = {
         "steps": design_figures.steps_figure,
@@ -85,6 +91,7 @@ def _study_figures(report: StudyReport, palette: model_figures.Palette) -> Figur
         "heatmap": design_figures.heat_map_figure,
         "trend": design_figures.trend_figure,
         "differences": design_figures.differences_figure,
+        "over-epochs": design_figures.over_epochs_figure,
         "errors": model_figures.errors_figure,
         "curves": partial(model_figures.curves_figure, palette=palette),
     }
@@ -107,11 +114,19 @@ def figure_cache() -> Drawer:
     def figures(report: StudyReport, palette: model_figures.Palette) -> Figures:
         records = [
             [result.model, result.stale_in, record.metrics, record.history.to_csv()]
-            for result in (*report.present, *report.lenders)  # lenders widen its intervals
+            for result in report.present
             for record in result.records
         ]
+        # Other studies' runs have a say in its intervals and verdicts.
+        contrasts = [*report.asked, *report.differences.values()]
+        estimates = [
+            own.on(*measure).estimate for own in contrasts for measure in MEASURES.values()
+        ]
+        intervals = [estimate and estimate.interval for estimate in estimates]
+        signs = [verdict.sign for verdict in report.verdicts.values()]
         colours = [palette.get(model) for model in report.study.models]
-        return cached(digest([drawn_by, repr(report.study), colours, records]), report, palette)
+        key = digest([drawn_by, repr(report.study), colours, records, intervals, signs])
+        return cached(key, report, palette)
 
     return figures
 

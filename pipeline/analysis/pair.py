@@ -1,14 +1,14 @@
 """One model against another, as `cnaqanet compare` gives it."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from pipeline.analysis import causes, notes
+from pipeline.analysis.profile import ProfileAnalysis
 from pipeline.analysis.results import PublishedResults, Result, Slice
 from pipeline.analysis.slices import require_slice
-from pipeline.analysis.stats.comparison import Estimator, gain, require_comparable
+from pipeline.analysis.stats.comparison import require_comparable
+from pipeline.analysis.stats.contrast import Part
 from pipeline.analysis.stats.intervals import Interval, NoiseSource
-from pipeline.analysis.stats.verdicts import judge
 from pipeline.analysis.tables.table import show
 from pipeline.config.parameters import Differences
 from pipeline.config.project import Project
@@ -69,12 +69,15 @@ class Pair(NamedTuple):
 
 
 def compare_pair(
-    first: Result, second: Result, lenders: Iterable[Result] = (), within: Slice | None = None
+    analysis: ProfileAnalysis, first: Result, second: Result, within: Slice | None = None
 ) -> Pair:
-    part = within or "full"
-    both = list({result.model: result for result in (first, second)}.values())
-    estimator = Estimator([*both, *lenders])
-    f1, em = (estimator.estimate(gain(first, second), metric, part) for metric in ("f1", "em"))
+    require_comparable(first, second)
+    part: Part = within or "full"
+    if within and within.name not in analysis.project.slices:
+        part = within.name  # the paper's own slices go by their names, as in its claims
+    both, estimator = list(dict.fromkeys([first, second])), analysis.estimator
+    contrast = estimator.difference(second.model, first, second).on("f1", part)
+    f1, em = contrast.estimate, contrast.on("em", part).estimate
     if not (f1 and em):
         place = f" in the slice {within.name!r}" if within else ""
         raise UserError(
@@ -85,7 +88,7 @@ def compare_pair(
     if not causes.is_ablation(differs):
         every_note.insert(0, causes.no_ablation_warning(second.model, first.model, differs))
     every_note += notes.data_notices(both) + notes.epoch_notes(both)
-    verdict = judge({"f1": f1})["f1"].text
+    verdict = analysis.verdict_on(contrast).text
     return Pair(
         first, second, f1.interval, em.interval, f1.seed_noise, verdict, differs, every_note, within
     )
@@ -97,8 +100,7 @@ def compare_models(
     """`b` minus `a`: on the scored questions or a set of `evaluate_on`, whole or in one slice."""
     published = PublishedResults(project, on)
     first, second = published.require(a), published.require(b)
-    require_comparable(first, second)
     # A slice may be about the training passages, and an added system's are unknown.
     standard = second if first.added else first
     within = None if slice_name is None else require_slice(project, standard, slice_name)
-    return compare_pair(first, second, published.with_several_seeds(), within)
+    return compare_pair(ProfileAnalysis(project, published), first, second, within)

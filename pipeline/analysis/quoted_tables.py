@@ -9,9 +9,8 @@ from pydantic import PositiveInt, model_validator
 from ruamel.yaml import YAML, YAMLError
 
 from pipeline.analysis.pair import compare_pair
+from pipeline.analysis.profile import ProfileAnalysis
 from pipeline.analysis.render.table_text import markdown_grid, markdown_notes
-from pipeline.analysis.results import PublishedResults
-from pipeline.analysis.studies import StudyReport
 from pipeline.analysis.tables.overview import overview_table, pairs_table
 from pipeline.analysis.tables.table import Table
 from pipeline.core.errors import UserError, unknown, warn
@@ -54,10 +53,8 @@ class _Request(Settings):
 class QuotedTables:
     """A profile's tables, for the Markdown pages that quote them."""
 
-    profile: str
+    analysis: ProfileAnalysis
     tables: Mapping[str, Table]  # by their files' names
-    reports: Mapping[str, StudyReport]
-    published: PublishedResults
 
     def _whole_table(self, request: _Request) -> Table:
         if request.table:
@@ -65,13 +62,12 @@ class QuotedTables:
                 raise unknown("table", request.table, self.tables)
             return self.tables[request.table]
         if request.pairs:
-            result_of, lenders = self.published.require, self.published.with_several_seeds()
-            pairs = [compare_pair(result_of(a), result_of(b), lenders) for a, b in request.pairs]
-            return pairs_table(pairs)
+            results = (map(self.analysis.published.require, pair) for pair in request.pairs)
+            return pairs_table([compare_pair(self.analysis, a, b) for a, b in results])
         for study in request.overview:
-            if study not in self.reports:
-                raise unknown("study", study, self.reports)
-        return overview_table([self.reports[study] for study in request.overview])
+            if study not in self.analysis.studies:
+                raise unknown("study", study, self.analysis.studies)
+        return overview_table(list(map(self.analysis.report, request.overview)))
 
     def _table(self, request: _Request) -> Table:
         table = self._whole_table(request)
@@ -91,7 +87,7 @@ class QuotedTables:
                 "the mark should hold YAML, as in {profile: small, table: table1}"
             ) from None
         request = validate(_Request, stated)
-        if request.profile != self.profile:
+        if request.profile != self.analysis.project.profile:
             return block[0]
         if not block["end"]:
             raise UserError(f"the mark should be followed by its table and then by {_END}")

@@ -5,13 +5,20 @@ from pathlib import Path
 
 from pipeline.analysis import findings
 from pipeline.analysis.notes import notices
-from pipeline.analysis.outputs import Drawer, StudyOutput, study_output, study_reports
+from pipeline.analysis.outputs import (
+    Drawer,
+    StudyOutput,
+    profile_figures,
+    profile_tables,
+    study_output,
+)
+from pipeline.analysis.profile import ProfileAnalysis
 from pipeline.analysis.quoted_tables import QuotedTables
 from pipeline.analysis.render import table_text
+from pipeline.analysis.render.latex import latex
 from pipeline.analysis.render.pages import render
 from pipeline.analysis.results import PublishedResults
 from pipeline.analysis.summaries import INDEX, PAGE
-from pipeline.analysis.tables.claims import claims_table
 from pipeline.analysis.tables.table import Table
 from pipeline.config.project import Project
 from pipeline.core.storage import write_atomically
@@ -33,21 +40,23 @@ def write_files(
 
     If no study has, each says so.
     """
-    reports = study_reports(project, published)
+    analysis = ProfileAnalysis(project, published)
+    reports = analysis.reports
     outputs = {report.study.name: study_output(report, reports, cache) for report in reports}
-    listed = published.of_models(project.listed_models)
-    claims = claims_table(listed, published.with_several_seeds())
+    overall, overall_figures = profile_tables(analysis), profile_figures(analysis)
 
-    tables = {"analysis/claims": claims}
-    files: dict[str, bytes | str] = {"references.bib": _BIBLIOGRAPHY.read_bytes()}
+    tables = {f"analysis/{name}": table for name, table in overall.items()}
+    figures = dict(overall_figures)
     for name, output in outputs.items():
         for kind, table in output.tables.items():
             tables[name if kind == "scores" else f"analysis/{name}-{kind}"] = table
-        for kind, forms in output.figures.items():
-            files |= {f"figures/{name}-{kind}.{form}": content for form, content in forms.items()}
+        figures |= {f"{name}-{kind}": forms for kind, forms in output.figures.items()}
+    files: dict[str, bytes | str] = {"references.bib": _BIBLIOGRAPHY.read_bytes()}
+    for name, forms in figures.items():
+        files |= {f"figures/{name}.{form}": content for form, content in forms.items()}
     for stem, table in tables.items():
         files[f"{stem}.md"] = table_text.markdown(table)
-        files[f"{stem}.tex"] = table_text.latex(table, Path(stem).name)
+        files[f"{stem}.tex"] = latex(table, Path(stem).name)
         files[f"{stem}.csv"] = table_text.csv(table)
     files[PAGE] = render(
         "report.html",
@@ -55,12 +64,12 @@ def write_files(
         notices=notices(result for report in reports for result in report.present),
         what_was_run=findings.what_was_run(reports),
         studies=outputs,
-        claims=claims,
-        claims_findings=findings.claims_findings(claims),
+        overall=overall,
+        figures=overall_figures,
+        claims_findings=findings.claims_findings(overall["claims"]),
     )
     _replace_files(project.layout.reports, files)
-    by_name = {report.study.name: report for report in reports}
-    QuotedTables(project.profile, tables, by_name, published).refresh_pages()
+    QuotedTables(analysis, tables).refresh_pages()
     scored = {name: output for name, output in outputs.items() if output.tables["scores"].rows}
     return {name: _in_short(output) for name, output in (scored or outputs).items()}
 

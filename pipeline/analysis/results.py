@@ -51,6 +51,8 @@ class Result:
     added: Added | None = None  # for a system that was trained elsewhere
     on: str | None = None  # the set of `evaluate_on` that the records are of, if any
     unscored: list[str] = field(default_factory=list)  # finished runs with no record on that set
+    # Whether it was trained here with the model's present parameters and data, if by earlier code.
+    is_todays_model: bool = False
 
     @cached_property
     def representative(self) -> Record:
@@ -60,6 +62,10 @@ class Result:
     @property
     def summary(self) -> Summary:
         return self.records[0].summary
+
+    @property
+    def label(self) -> str:
+        return f"{self.title} (stale)" if self.stale_in else self.title
 
     @property
     def test_hashes(self) -> set[str]:
@@ -179,7 +185,10 @@ class PublishedResults:
 
     def finished_runs(self, model: str, seeds: Iterable[int] | None = None) -> tuple[str, ...]:
         """The names of those that have a record, though perhaps none on the set."""
-        names = self._project.catalogue.run_names(model, seeds)
+        catalogue = self._project.catalogue
+        # In the model's own order, so that the same runs are one result in every study.
+        wanted = set(catalogue.run_names(model, seeds))
+        names = (name for name in catalogue.run_names(model) if name in wanted)
         return tuple(name for name in names if _is_record(self._published.of(name)))
 
     def _folder(self, run: str) -> Path:
@@ -217,6 +226,7 @@ class PublishedResults:
             for run, record in found.items()
             if record.folder not in counted
         }
+        changes = parameters and self._today.changes_since(records[0].summary, parameters, self.on)
         tests = (self._test_scores(record.summary) for record in records)
         return Result(
             model=name,
@@ -228,6 +238,7 @@ class PublishedResults:
             added=_with_most_missing(records) if is_added else None,
             on=self.on,
             unscored=[run for run in runs if run not in found],
+            is_todays_model=bool(changes and not changes._replace(code=[]).names()),
         )
 
     def of(self, model: str, seeds: Iterable[int] | None = None) -> Result | None:
@@ -255,7 +266,7 @@ class PublishedResults:
         )
 
     def with_several_seeds(self) -> list[Result]:
-        """The models that can lend their seed noise."""
+        """The models that show how a score varies between seeds."""
         models = [m for m in self._project.catalogue.models if len(self.finished_runs(m)) > 1]
         return list(self.of_models(models).values())
 

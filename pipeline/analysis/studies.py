@@ -1,41 +1,31 @@
-"""A study with its results: the differences that its design asks about, and their verdicts."""
+"""A study with its results: the contrasts that its design asks about."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
+import pandas as pd
+
+from pipeline.analysis import notes
+from pipeline.analysis.over_epochs import curve_of
 from pipeline.analysis.results import Result
-from pipeline.analysis.slices import SliceFinder, Slices
-from pipeline.analysis.stats.comparison import NOT_RUN, Estimator, Terms, why_not_comparable
+from pipeline.analysis.slices import Slices
+from pipeline.analysis.stats.comparison import why_not_comparable
+from pipeline.analysis.stats.contrast import Contrast, Estimator
 from pipeline.analysis.stats.effects import Effect, effects
-from pipeline.analysis.stats.intervals import Estimate
-from pipeline.analysis.stats.verdicts import Verdict, judge
+from pipeline.analysis.stats.verdicts import Family, Verdict
+from pipeline.analysis.tuning import Tuning
 from pipeline.config.catalogue import StudyModels
 
-# A column's name, with its metric and slice. Verdicts are about the first.
+# A column's name, with its metric and slice. A study's verdicts are about the first.
 MEASURES = {
     "F1": ("f1", "full"),
     "EM": ("em", "full"),
     "Arithmetic F1": ("f1", "arithmetic"),
     "Span F1": ("f1", "span"),
 }
-
-
-@dataclass(frozen=True, eq=False)
-class Contrast:
-    """A weighted sum of models' scores: a model less the baseline, a step, or an effect."""
-
-    name: str
-    estimates: dict[str, Estimate | None]  # by the names in `MEASURES`
-    problem: str | None = None  # why its models cannot be compared, and it has no estimates
-    terms: Terms = ()
-
-    @property
-    def f1(self) -> Estimate | None:
-        return self.estimates.get("F1")
 
 
 class StepGain(NamedTuple):
@@ -45,13 +35,13 @@ class StepGain(NamedTuple):
 
 
 def by_size(contrast: Contrast) -> float:
-    """A key that sorts the largest difference in F1 first."""
-    return -abs(float(contrast.f1.delta)) if contrast.f1 else 1.0
+    """A key that sorts the largest difference first."""
+    return -abs(float(contrast.estimate.delta)) if contrast.estimate else 1.0
 
 
 class StudyReport:
-    """`results` has the models that have been run. Beside those, `lenders` may lend their seed
-    noise, and must hold the same rows.
+    """`results` has the models that have been run. The next three arguments are the profile's,
+    since a figure must be the same in every study that has it.
 
     On a set of `evaluate_on`, `unscored` names the study's runs that have no record there.
     """
@@ -60,56 +50,53 @@ class StudyReport:
         self,
         study: StudyModels,
         results: Mapping[str, Result],
-        lenders: Iterable[Result] = (),
-        slice_finder: SliceFinder | None = None,
+        estimator: Estimator,
+        verdict_on: Callable[[Contrast], Verdict],
+        slices_of: Callable[[Result], Slices],
         on: str | None = None,
         unscored: Iterable[str] = (),
     ) -> None:
+        self.tuning = Tuning(study, results) if study.is_tuned else None
+        if self.tuning:
+            study, results = self.tuning.study, {m: results[m] for m in self.tuning.chosen_models}
         self.study, self.on, self.unscored = study, on, list(unscored)
-        self._slice_finder = slice_finder
+        self.estimator, self.verdict_on, self._slices_of = estimator, verdict_on, slices_of
         self.on_sets: dict[str, StudyReport] = {}  # the same study on each set of `evaluate_on`
         self.results = {model: results[model] for model in study.models if model in results}
         self.present = list(self.results.values())
-        self.lenders = list(lenders)
-        self.estimator = Estimator([*self.present, *self.lenders])
         # The result whose questions the tables are about, and those that can be set beside it.
         self.reference = self.results.get(study.baseline) or next(iter(self.present), None)
         self.shown = [r for r in self.present if not why_not_comparable(self.reference, r)]
         self.trained_here = [r for r in self.shown if not r.added]  # they have heads and epochs
         self._times_used = Counter(study.labels.values())
+        self._marks_the_stale = not notes.share_earlier_code(self.present)
 
     @cached_property
     def slices(self) -> Slices:
         """Those of params.yaml, over the rows of every result that is shown."""
-        if not (self._slice_finder and self.reference):
+        if not self.reference:
             return Slices([], {})
         # A slice may be about the training passages, and an added system's are unknown.
-        ordered = sorted([self.reference, *self.shown], key=lambda result: bool(result.added))
-        return self._slice_finder.of(ordered[0])
+        return self._slices_of(min(self.reference, *self.shown, key=lambda own: bool(own.added)))
 
     def label(self, model: str) -> str:
         """The model's title, with its name where another model has the same."""
         label = self.study.labels[model]
         if self._times_used[label] > 1:
             label += f" ({model})"
-        if model in self.results and self.results[model].stale_in:
+        if self._marks_the_stale and model in self.results and self.results[model].stale_in:
             label += " (stale)"
         return label
 
-    def _contrast(self, name: str, weights: list[tuple[float, str]]) -> Contrast:
-        problem = why_not_comparable(*(self.results.get(model) for _, model in weights))
-        if problem or not weights:
-            return Contrast(name, {}, problem or NOT_RUN)
-        terms = [(weight, self.results[model]) for weight, model in weights]
-        estimates = {key: self.estimator.estimate(terms, *own) for key, own in MEASURES.items()}
-        return Contrast(name, estimates, terms=terms)
+    def _difference(self, name: str, before: str, after: str) -> Contrast:
+        return self.estimator.difference(name, self.results.get(before), self.results.get(after))
 
     @cached_property
     def differences(self) -> dict[str, Contrast]:
         """Each model less the baseline. A `vary` study has the largest first."""
         baseline = self.study.baseline
         found = {
-            model: self._contrast(self.label(model), [(-1, baseline), (1, model)])
+            model: self._difference(self.label(model), baseline, model)
             for model in self.study.models
             if model != baseline
         }
@@ -120,7 +107,7 @@ class StudyReport:
     @cached_property
     def steps(self) -> list[StepGain]:
         return [
-            StepGain(before, after, self._contrast(name, [(-1, before), (1, after)]))
+            StepGain(before, after, self._difference(name, before, after))
             for (_, before), (name, after) in pairwise(self.study.steps)
         ]
 
@@ -134,19 +121,44 @@ class StudyReport:
         usable = {c for c, model in cells.items() if model in self.results or not may_be_partial}
         found = []
         for effect in effects(self.study.factors, cells, usable):
-            weights = [(weight, cells[cell]) for cell, weight in effect.weights.items()]
-            found.append((effect, self._contrast(effect.name, weights)))
+            terms = [(own, self.results.get(cells[cell])) for cell, own in effect.weights.items()]
+            found.append((effect, self.estimator.contrast(effect.name, terms)))
         return found
 
     @cached_property
+    def questions(self) -> list[Contrast]:
+        """The study's own, as far as they have been run."""
+        if self.study.kind == "grid":
+            contrasts = [own for effect, own in self.effects if len(effect.moves) == 1]
+        elif self.study.kind == "steps":
+            contrasts = [step.gain for step in self.steps]
+        else:
+            contrasts = list(self.differences.values())
+        return [contrast for contrast in contrasts if contrast.estimate]
+
+    @cached_property
     def asked(self) -> list[Contrast]:
-        """What the design asks about, as far as it has been run."""
-        contrasts = [step.gain for step in self.steps] + [own for _, own in self.effects]
-        if self.study.kind in ("list", "vary"):
-            contrasts = [*self.differences.values(), *contrasts]
-        return [contrast for contrast in contrasts if contrast.f1]
+        """Its own questions, and then the further effects that its design allows."""
+        further = [own for _, own in self.effects if own not in self.questions and own.estimate]
+        return self.questions + further
+
+    @cached_property
+    def curves(self) -> dict[Contrast, pd.Series]:
+        """Its own questions after each epoch. A further set is scored only once."""
+        found = {} if self.on else {own: curve_of(own) for own in self.questions}
+        return {contrast: curve for contrast, curve in found.items() if curve is not None}
+
+    @cached_property
+    def family(self) -> Family:
+        return Family(self.questions, self.study.within)
+
+    @cached_property
+    def exploratory_family(self) -> Family:
+        in_slices = [own.on(part=part) for part in self.slices.known for own in self.asked]
+        further = self.asked[len(self.questions) :]
+        return Family(further + in_slices, self.study.within, is_exploratory=True)
 
     @cached_property
     def verdicts(self) -> dict[Contrast, Verdict]:
-        """On the F1 of all that is asked, corrected for their number."""
-        return judge({contrast: contrast.f1 for contrast in self.asked if contrast.f1})
+        """On the F1 of all that is asked."""
+        return {contrast: self.verdict_on(contrast) for contrast in self.asked}

@@ -4,10 +4,10 @@ from collections.abc import Collection
 from pathlib import PurePosixPath
 from typing import TypedDict
 
+from pipeline.analysis.profile import ProfileAnalysis
 from pipeline.analysis.results import PublishedResults
-from pipeline.analysis.stats.comparison import Estimator, gain, why_not_comparable
-from pipeline.analysis.stats.verdicts import NO_VERDICT
-from pipeline.config.catalogue import StudyModels
+from pipeline.analysis.stats.verdicts import NO_VERDICT, why_no_verdict
+from pipeline.analysis.studies import StudyReport
 from pipeline.config.project import Project
 from pipeline.core.errors import UserError, warn
 
@@ -29,7 +29,8 @@ def study_summaries(project: Project, published: PublishedResults) -> dict[str, 
     listed = index.read_text("utf-8").splitlines() if index.exists() else []
     written = [file for file in listed if (folder / file).is_file()]
     try:
-        differences = {name: _f1_differences(study, published) for name, study in studies.items()}
+        analysis = ProfileAnalysis(project, published)
+        differences = {name: _f1_differences(analysis.report(name)) for name in studies}
     except UserError as error:
         warn(f"MLflow shows no differences from a baseline, since {error}")
         differences = {}
@@ -56,17 +57,13 @@ def _owner(file: str, studies: Collection[str]) -> str | None:
     )
 
 
-def _f1_differences(study: StudyModels, published: PublishedResults) -> dict[str, str]:
-    """As in the study's table of differences, whose other columns would take seconds more."""
-    results = published.of_models(study.models, study.own_seeds)
-    estimator = Estimator([*results.values(), *published.with_several_seeds()])
-    baseline, differences = results.pop(study.baseline, None), {study.baseline: "baseline"}
-    for model, result in results.items():
-        if not baseline or why_not_comparable(baseline, result):
-            continue
-        if f1 := estimator.estimate(gain(baseline, result)):
+def _f1_differences(report: StudyReport) -> dict[str, str]:
+    """As in the study's table of differences."""
+    differences = {report.study.baseline: "baseline"}
+    for model, contrast in report.differences.items():
+        if f1 := contrast.estimate:
             differences[model] = "{:+z.2f} [{:+z.2f}, {:+z.2f}]".format(*f1.interval)
             # Such an interval leaves out noise, and must not look like the others.
-            if f1.seed_noise == "unknown" or not f1.has_enough_passages:
+            if why_no_verdict(f1):
                 differences[model] += f", {NO_VERDICT}"
     return differences

@@ -82,7 +82,8 @@ def plan(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """What `run` would do with these options, why, and how long it would take here."""
+    """What `run` would do, why, how long it would take, and what it could detect."""
+    from pipeline.analysis.detection import detection
     from pipeline.config.edits import edited_params
     from pipeline.core.processes import threads_each
     from pipeline.orchestration.plan import Planner
@@ -99,7 +100,14 @@ def plan(
         with redirect_stdout(sys.stderr):  # a user's head may print
             measuring.measure(project, due, threads_each(planned.jobs))
         planned = Planner(project).plan(runs, jobs, missing)
-    emit(as_json, plan_json(planned), [plan_table(planned)])
+    try:
+        found = detection(project, project.as_study(models or [], study))
+    except UserError as error:  # a damaged record stands in the way of no plan
+        found = None
+        warn(f"the plan cannot say what these runs would detect, since {error}")
+    power = {"detectable": found and found.f1, "seeds_for_within": found and found.seeds_for_within}
+    lines = [plan_table(planned), *([found.sentence] if found else [])]
+    emit(as_json, plan_json(planned) | power, lines)
 
 
 def run(

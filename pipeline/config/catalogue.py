@@ -101,6 +101,7 @@ class StudyModels:
     # Its tables count only these. Without them, they count every seed that a model has.
     own_seeds: list[int] | None = None
     test_column: bool = False
+    within: float = 1  # the smallest difference in F1 that matters
     steps: list[tuple[str, str]] = field(default_factory=list)  # label and model, baseline first
     # A grid's factors, and the model at each combination of their levels that is run. A list
     # with `factors` and `both` has them too.
@@ -111,6 +112,10 @@ class StudyModels:
     @property
     def models(self) -> list[str]:
         return list(self.labels)
+
+    @property
+    def is_tuned(self) -> bool:
+        return any(factor.is_tuned for factor in self.factors)
 
 
 class Catalogue:
@@ -212,6 +217,7 @@ class Catalogue:
             labels=labels,
             own_seeds=study.own_seeds(self._file.profile),
             test_column=study.test_column,
+            within=study.within,
             steps=list(zip(titles, models, strict=True)) if design.kind == "steps" else [],
             factors=design.factors,
             cells=cells if design.kind == "grid" else {},
@@ -231,6 +237,7 @@ class Catalogue:
             labels={model: self.title(model) for model in models},
             own_seeds=study.own_seeds(self._file.profile),
             test_column=study.test_column,
+            within=study.within,
             factors=[Factor(factor, ["without", "with"]) for factor in study.factors],
             cells={cell: self._own_name(model) for cell, model in study.cells.items()},
         )

@@ -15,7 +15,7 @@ class Design(NamedTuple):
     kind: str  # vary, steps or grid
     variants: list[Variant]  # for vary and steps, the baseline and then each entry
     factors: list[Factor]
-    idle: list[str]  # a complaint for each entry that changes nothing on this profile
+    idle: list[str]  # why it cannot be run on this profile, as an entry that changes nothing
 
 
 def _changes_one_by_one(baseline: Baseline, kind: str) -> Design:
@@ -52,5 +52,11 @@ def expand(file: ParamsFile, name: str) -> Design:
     baseline = Baseline(file, name, file.profile)
     if study.grid:
         grid = Grid(baseline)
-        return Design("grid", grid.variants, grid.factors, grid.idle_levels())
+        idle = grid.idle_levels()
+        if study.tuned and file.active.data.choose_on != "aside":
+            idle.append(
+                "`tuned` picks on passages set aside, and here the scored questions pick the "
+                f"epoch. Set profiles.{file.profile}.data.choose_on: aside"
+            )
+        return Design("grid", grid.variants, grid.factors, idle)
     return _changes_one_by_one(baseline, "vary" if study.vary else "steps")

@@ -17,6 +17,10 @@ from pipeline.core.errors import UserError, unknown
 from pipeline.core.schema import validate
 
 _KEYS = [*DEFAULTS, "numbers"]
+_OFF, _ON = (
+    {"without", "false", "off", "no", "none", "0", "0.0", "[]"},
+    {"with", "true", "on", "yes"},
+)
 
 
 class Factor(NamedTuple):
@@ -26,6 +30,8 @@ class Factor(NamedTuple):
     levels: list[str]
     reference: int = 0  # the baseline's level, or the first where the baseline has none of them
     values: list[float] | None = None  # where the levels are numbers
+    origin: int = 0  # the level that its effects are measured from
+    is_tuned: bool = False
 
 
 class _Level(NamedTuple):
@@ -48,6 +54,16 @@ def _levels(study: str, factor: str, stated: Any) -> list[_Level]:
         _Level(plain(value), plain(value), LocatedLayer(f"studies.{study}.grid", change))
         for value, change in zip(stated, changes, strict=True)
     ]
+
+
+def _origin(levels: Sequence[str], reference: int) -> int:
+    """The level that lacks the part, so that an effect is what having it gains.
+
+    Where the names do not tell, it is the first of two levels, and the baseline's of more.
+    """
+    if off := [at for at, level in enumerate(levels) if level in _OFF]:
+        return off[0]
+    return int(levels[0] in _ON) if len(levels) == 2 else reference
 
 
 def size_of(study: Study) -> int:
@@ -106,7 +122,10 @@ class Grid:
         stated = self._study.grid[name]
         numeric = isinstance(stated, list) and all(type(value) in (int, float) for value in stated)
         titles = [level.title for level in self._levels[name]]
-        return Factor(name, titles, self._baseline_levels[name] or 0, stated if numeric else None)
+        reference = self._baseline_levels[name] or 0
+        origin = _origin([level.name.lower() for level in self._levels[name]], reference)
+        values = stated if numeric else None
+        return Factor(name, titles, reference, values, origin, name in self._study.tuned)
 
     def _cells(self) -> list[tuple[int, ...]]:
         sizes, models = [len(factor.levels) for factor in self.factors], size_of(self._study)

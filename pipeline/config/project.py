@@ -91,6 +91,13 @@ class Project(ParamsFile):
         seeds = list(dict.fromkeys(run.seed for run in runs))
         return sorted(dict.fromkeys(runs), key=lambda run: seeds.index(run.seed))
 
+    def as_study(self, models: Sequence[str] = (), study: str | None = None) -> StudyModels:
+        """What a command names. Models that are named without a study are set against the first."""
+        if study:
+            return self.catalogue.study(study)
+        labels = {run.model.name: run.model.title for run in self.choose(models)}
+        return StudyModels("", "", "list", next(iter(labels), ""), self.seeds, labels)
+
     def reported_studies(self) -> dict[str, StudyModels]:
         """The studies, and one more for the models that are in none, against the first model.
 

@@ -28,6 +28,7 @@ class Study(Settings):
     seeds: Seeds | None = None
     seeds_on: dict[Name, Seeds] = {}  # by profile, in place of `seeds`
     test_column: bool = False
+    within: float = Field(default=1, gt=0, le=100)  # the smallest F1 difference that matters
 
     models: list[str] = []
     # Four of the listed models as a two-by-two design: each factor's, and the one that has both.
@@ -38,6 +39,7 @@ class Study(Settings):
     steps: Entries = {}
     grid: dict[str, Any] = {}  # for each factor, a list of values or its named levels
     max_models: PositiveInt | None = None
+    tuned: Annotated[list[str], AfterValidator(distinct)] = []  # factors that are no question
 
     @model_validator(mode="after")
     def _is_stated_one_way(self) -> "Study":
@@ -53,6 +55,16 @@ class Study(Settings):
         for name in (self.baseline, *self.factors.values(), self.both or self.baseline):
             if self.models and name not in self.models:
                 raise ValueError(f"{name!r} is not among the study's models")
+        return self
+
+    @model_validator(mode="after")
+    def _tunes_some_factors(self) -> "Study":
+        if strangers := [factor for factor in self.tuned if factor not in self.grid]:
+            raise ValueError(f"`tuned` names {strangers[0]!r}, which is no factor of its `grid`")
+        if self.tuned and len(self.tuned) == len(self.grid):
+            raise ValueError("`tuned` names every factor, and leaves none to ask about")
+        if self.tuned and self.max_models:
+            raise ValueError("`tuned` needs every level for each arm, so leave out `max_models`")
         return self
 
     @property

@@ -12,6 +12,7 @@ from rich.progress import Progress
 from pipeline.core.layout import POSITION, PROGRESS, run_name
 from pipeline.core.storage import write_json
 from pipeline.identity.run_config import RunConfig
+from pipeline.paper.logs import LOGS
 from pipeline.training.loop import Epoch, State
 
 _SECONDS_BETWEEN_POSITIONS = 2
@@ -29,6 +30,9 @@ class Watcher(ExitStack):
         self._name, self._folder = run_name(config.model, seed), config.checkpoints(seed)
         self._settings = config.parameters.training
         self._practice = config.parameters.practice_an_epoch
+        # Only there does an epoch cover the authors' questions, and end in a score on theirs.
+        is_theirs = config.profile == "paper" and config.parameters.data == {"split": "official"}
+        self._authors = LOGS.get(config.model) if is_theirs else None
         self._about = {
             "profile": config.profile,
             "model": config.model,
@@ -69,6 +73,11 @@ class Watcher(ExitStack):
         return self._stop
 
     def _begin(self, state: State) -> None:
+        if self._authors:
+            self._console.print(
+                f"{self._name}: {state.about['training_questions']:,} training questions "
+                f"(the authors had {self._authors.questions:,})"
+            )
         if state.resumed_from_steps:
             self._console.print(f"{self._name}: resumed from step {state.step}")
         self.enter_context(self._bar)
@@ -80,8 +89,16 @@ class Watcher(ExitStack):
         if number == signal.SIGINT:  # a second Ctrl-C does not wait for the checkpoint
             signal.signal(signal.SIGINT, signal.default_int_handler)
 
+    def _authors_f1(self, epoch: int) -> str:
+        if not self._authors:
+            return ""
+        if epoch > len(self._authors.f1):
+            return " (the authors' log has ended)"
+        dip = ", low after a restart" * self._authors.is_dip(epoch)
+        return f" (the authors had {self._authors.f1[epoch - 1]:.2f}{dip})"
+
     def _print_epoch(self, row: Epoch) -> None:
         self._console.print(
             f"{self._name}: epoch {row['epoch']}, loss {row['loss']:.3f}, EM {row['em']:.2f}, "
-            f"F1 {row['f1']:.2f}, {row['seconds']} s"
+            f"F1 {row['f1']:.2f}{self._authors_f1(row['epoch'])}, {row['seconds']} s"
         )

@@ -1,87 +1,147 @@
-"""How often a 95% interval holds the truth. `python -m tests.analysis.simulation` prints it."""
+"""Coverage and power on made-up studies. `python -m tests.analysis.simulation` prints the tables.
+
+Each figure is given for two rules: a model's own seeds alone, and the product's pooled noise.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 from tabulate import tabulate
 
-from pipeline.analysis.stats.intervals import Term, contrast, pooled, seed_noise
+from pipeline.analysis.stats.intervals import Term, weighted_sum
+from pipeline.analysis.stats.seed_noise import SeedNoise, between_seeds, pooled
+from pipeline.analysis.stats.verdicts import holm, level_for_smallness
 
-STUDIES = 1_500
-TRUE_GAIN = 3.0
-
-
-class Cell(NamedTuple):
-    """A pair gives the baseline's value and the other model's. Noise is in points."""
-
-    seeds: tuple[int, int]
-    noise: tuple[float, float]
-    passages: int = 100
-    lenders: tuple[int, ...] = ()  # the seeds of further models, which have the baseline's noise
+STUDIES = 2_000
 
 
-USUAL = [
-    Cell((1, 1), (2, 2), lenders=(3,)),
-    Cell((1, 1), (2, 2), lenders=(3, 3, 3)),
-    Cell((1, 3), (2, 2)),
-    Cell((2, 2), (2, 2)),
-    Cell((3, 3), (2, 2)),
-    Cell((5, 5), (2, 2)),
-    Cell((3, 3), (0.5, 0.5)),
-    Cell((5, 5), (0.5, 0.5)),
-]
-HARD = [
-    Cell((1, 2), (2, 2)),
-    Cell((2, 2), (0.5, 0.5)),
-    Cell((2, 5), (2, 2)),
-    Cell((2, 2), (0.5, 4)),
-    Cell((3, 3), (1, 6), passages=300),
-    Cell((2, 5), (4, 0.5), passages=300),
-    Cell((3, 5), (4, 1)),
-    Cell((3, 3), (2, 2), passages=20),
-    Cell((3, 3), (0, 0), passages=10),
-    Cell((5, 5), (0, 0), passages=5),
-    Cell((1, 1), (0, 0), passages=5),
-    Cell((1, 1), (0, 0)),
-]
-# Nothing to borrow, and lenders that are quieter than the borrower.
-OUT_OF_REACH = [
-    Cell((1, 1), (2, 2)),
-    Cell((1, 1), (1, 2), lenders=(3, 3, 3)),
-    Cell((1, 1), (1, 4), lenders=(3, 3, 3)),
-]
+def own_seeds_alone(own, pool):
+    """Welch's interval. Only a model with one seed takes the pool's noise, as it is."""
+    return SeedNoise(own or pool, own or pool)
 
 
-def coverage(cell):
-    """Answers are right or wrong. A passage has its difficulty, and suits one model more."""
+RULES = (own_seeds_alone, SeedNoise)
+
+
+def simulate(seeds, noise, gains, passages, studies=STUDIES):
+    """Each model's summed scores [studies, seeds, passages], and the passages' sizes.
+
+    Answers are right or wrong. A passage has its difficulty, and suits one model more than another.
+    """
     random = np.random.default_rng(1)
-    sizes = random.integers(4, 30, cell.passages)
-    difficulty = random.uniform(0.3, 0.6, (STUDIES, 1, cell.passages))
+    sizes = random.integers(4, 30, passages)
+    difficulty = random.uniform(0.3, 0.6, (studies, 1, passages))
 
-    def train(seeds, noise, gain=0):
+    def train(seeds, noise, gain):
         suits = random.normal(0, 0.06, difficulty.shape)
-        training = random.normal(gain, noise, (STUDIES, seeds, 1)) / 100
+        training = random.normal(gain, noise, (studies, seeds, 1)) / 100
         return 100.0 * random.binomial(sizes, (difficulty + suits + training).clip(0, 1))
 
-    pair = list(map(train, cell.seeds, cell.noise, (0, TRUE_GAIN)))
-    models = pair + [train(seeds, cell.noise[0]) for seeds in cell.lenders]
-    measured = [seed_noise(totals, sizes) if totals.shape[1] > 1 else None for totals in models]
-    borrowed = pooled(list(filter(None, measured))) if any(measured) else None
-    terms = map(Term, (-1, 1), pair, (noise or borrowed for noise in measured))
-    low, high = contrast(list(terms), sizes).ends()
-    return np.mean((low <= TRUE_GAIN) & (high >= TRUE_GAIN))
+    return list(map(train, seeds, noise, gains)), sizes
 
 
-def row(cell, found):
-    def pair(values):
-        return " and ".join(f"{value:g}" for value in dict.fromkeys(values))
+def differences(models, sizes, rule, count=None):
+    """The estimates of the next `count` models less the first."""
+    spreads = [between_seeds(totals, sizes) for totals in models]
+    pool = pooled(*spreads)
+    first, *others = (
+        Term(1, totals, pool and rule(own, pool))
+        for totals, own in zip(models, spreads, strict=True)
+    )
+    return [weighted_sum([first._replace(weight=-1), other], sizes) for other in others[:count]]
 
-    lenders = f"{len(cell.lenders)} with {cell.lenders[0]} seeds" if cell.lenders else "none"
-    return [pair(cell.seeds), pair(cell.noise), str(cell.passages), lenders, f"{found:.1%}"]
 
+def listed(values):
+    return f"{values[0]:g}" if len(set(values)) == 1 else ", ".join(f"{own:g}" for own in values)
+
+
+def percents(shares):
+    return [f"{share:.1%}" for share in shares]
+
+
+class Coverage(NamedTuple):
+    """How often the interval of the second model less the first holds the truth."""
+
+    seeds: tuple[int, ...]
+    noise: tuple[float, ...]  # the standard deviation between seeds, in points
+    passages: int = 100
+
+    def measure(self):
+        gains = [0, 3, 0, 0, 0]
+        models, sizes = simulate(self.seeds, self.noise, gains, self.passages)
+        ends = (differences(models, sizes, rule, 1)[0].ends() for rule in RULES)
+        return [np.mean((low <= 3) & (high >= 3)) for low, high in ends]
+
+    def row(self, found):
+        setting = [str(len(self.seeds)), listed(self.seeds), listed(self.noise), str(self.passages)]
+        return setting + percents(found)
+
+
+class Power(NamedTuple):
+    """Five models, of which the second gains so much over the first and the others nothing."""
+
+    seeds: int
+    noise: tuple[float, ...]
+    gain: float
+    passages: int = 100
+
+    def measure(self):
+        """How often the gain is established by each rule, and how often something false is."""
+        gains = np.array([0, self.gain, 0, 0, 0])
+        models, sizes = simulate([self.seeds] * 5, self.noise, gains, self.passages)
+        established, false = [], []
+        for rule in RULES:
+            estimates = differences(models, sizes, rule)
+            found, _ = holm(estimates)
+            wrong = found & (np.sign([own.delta for own in estimates]) != np.sign(gains[1:, None]))
+            if self.gain:  # with a margin at the very gain, calling it smaller is false too
+                wrong[0] |= estimates[0].lies_within(self.gain, level_for_smallness(4))
+            established.append(found[0].mean())
+            false.append(wrong.any(axis=0).mean())
+        return established + false
+
+    def row(self, found):
+        setting = [str(self.seeds), listed(self.noise), f"{self.gain:g}", str(self.passages)]
+        return setting + (percents(found[:2]) if self.gain else ["–"] * 2) + percents(found[2:])
+
+
+EQUAL, SECOND_TWICE, SECOND_FOURFOLD = ((2, times * 2, 2, 2, 2) for times in (1, 2, 4))
+UP_TO_TWICE = [
+    Coverage((2,) * 5, EQUAL),
+    Coverage((3,) * 5, EQUAL),
+    Coverage((2,) * 5, SECOND_TWICE),
+    Coverage((3,) * 5, SECOND_TWICE),
+    Coverage((3,) * 5, SECOND_TWICE, passages=400),
+    Coverage((1, 1, 3, 3, 3), EQUAL),
+    Coverage((1, 1, 3, 3, 3), SECOND_TWICE),
+    Coverage((3, 1, 3, 3, 3), SECOND_TWICE),
+    Coverage((2, 1), (2, 4)),
+    Coverage((2, 2), (2, 4)),
+    Coverage((2, 5), (4, 2)),
+    Coverage((3, 3), (0.5, 0.5)),
+    Coverage((3, 3), (2, 2), passages=20),
+    Coverage((3, 3), (0, 0), passages=10),
+    Coverage((1, 1), (0, 0), passages=6),
+    Coverage((1, 1), (0, 0)),
+]
+OUT_OF_REACH = [
+    Coverage((2,) * 5, SECOND_FOURFOLD),
+    Coverage((3,) * 5, SECOND_FOURFOLD),
+    Coverage((1, 1, 3, 3, 3), SECOND_FOURFOLD),
+    Coverage((1, 1), (2, 2)),
+]
+POWER = [
+    Power(2, EQUAL, 8),
+    Power(3, EQUAL, 6),
+    Power(3, EQUAL, 0),
+    Power(2, (4, 2, 2, 2, 2), 0),
+    Power(3, (4, 2, 2, 2, 2), 0),
+]
 
 if __name__ == "__main__":
-    headers = ["Seeds", "Seed noise", "Passages", "Further models", "Coverage"]
-    for cells in (USUAL, HARD, OUT_OF_REACH):
-        rows = [row(cell, coverage(cell)) for cell in cells]
+    coverage = ["Models", "Seeds", "Seed noise", "Passages", "Own seeds alone", "Pooled"]
+    power = ["Seeds", "Seed noise", "Gain", "Passages"]
+    power += [f"{what}: {rule}" for what in ("Established", "False") for rule in ("own", "pooled")]
+    for cases, headers in ((POWER, power), (UP_TO_TWICE, coverage), (OUT_OF_REACH, coverage)):
+        rows = [case.row(case.measure()) for case in cases]
         print(tabulate(rows, headers, "github", disable_numparse=True), end="\n\n")

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
+from pipeline.analysis.over_epochs import late_change
 from pipeline.analysis.render.canvas import (
     FAINT,
     INK,
@@ -18,14 +20,16 @@ from pipeline.analysis.render.canvas import (
     rows_height,
     wrapped,
 )
+from pipeline.analysis.run_facts import picked_epoch_aside
+from pipeline.analysis.stats.contrast import Contrast
 from pipeline.analysis.stats.intervals import Interval
-from pipeline.analysis.studies import Contrast, StudyReport, by_size
+from pipeline.analysis.studies import MEASURES, StudyReport, by_size
 from pipeline.analysis.tables.contrasts import intervals_name
 from pipeline.analysis.tables.table import show, signed
 
-_MOST_ROWS = 25
+_MOST_ROWS, _MOST_PANELS = 25, 12
 _MOST_HEAT_MAP_COLUMNS, _MOST_HEAT_MAP_ROWS = 10, 25
-_GAIN, _LOSS = "#A6C8E0", "#EBBF9C"
+_GAIN, _LOSS, _MOVING = "#A6C8E0", "#EBBF9C", "#B04500"
 
 
 def _is_established(report: StudyReport, contrast: Contrast) -> bool:
@@ -34,7 +38,7 @@ def _is_established(report: StudyReport, contrast: Contrast) -> bool:
 
 def _forest(report: StudyReport, labels: dict[Contrast, str], measured: str) -> Figure | None:
     """A row for each contrast, in their order. Of many, only the largest, and interactions last."""
-    every = [contrast for contrast in labels if contrast.f1]
+    every = [contrast for contrast in labels if contrast.estimate]
     interactions = {own for effect, own in report.effects if len(effect.moves) > 1}
     largest = sorted(every, key=lambda own: (own in interactions, by_size(own)))[:_MOST_ROWS]
     contrasts = [contrast for contrast in every if contrast in largest]
@@ -45,7 +49,7 @@ def _forest(report: StudyReport, labels: dict[Contrast, str], measured: str) -> 
     panels = figure.subplots(1, 3, sharex=True, sharey=True)
     established = [row for row, own in enumerate(contrasts) if _is_established(report, own)]
     for axes, measure in zip(panels, ("F1", "Arithmetic F1", "Span F1"), strict=True):
-        estimates = enumerate(contrast.estimates[measure] for contrast in contrasts)
+        estimates = enumerate(contrast.on(*MEASURES[measure]).estimate for contrast in contrasts)
         intervals = {row: estimate.interval for row, estimate in estimates if estimate}
         axes.axvline(0, color=FAINT, linewidth=0.8)
         axes.set_title(measure)
@@ -69,10 +73,14 @@ def differences_figure(report: StudyReport) -> Figure | None:
     return _forest(report, rows, f"Points over {_baseline_label(report)}")
 
 
+def _short(name: str) -> str:
+    return name.replace("network.", "").replace("training.", "")
+
+
 def effects_figure(report: StudyReport) -> Figure | None:
     labels = {}
     for effect, contrast in report.effects:
-        name = effect.name.replace("network.", "").replace("training.", "")
+        name = _short(effect.name)
         labels[contrast] = wrapped(f"{name} †" if effect.aliases else name)
     measured = "Effect in points"
     if any(effect.aliases for effect, _ in report.effects):
@@ -82,7 +90,7 @@ def effects_figure(report: StudyReport) -> Figure | None:
 
 def steps_figure(report: StudyReport) -> Figure | None:
     """A waterfall: each bar runs from the F1 before a step to the F1 after it."""
-    if not any(step.gain.f1 for step in report.steps):
+    if not any(step.gain.estimate for step in report.steps):
         return None
     names, models = zip(*report.study.steps, strict=True)
     # A step that undoes another comes back to a model that the study calls otherwise.
@@ -97,10 +105,10 @@ def steps_figure(report: StudyReport) -> Figure | None:
         axes.vlines(start, -0.3, 0.3, color=INK)
     for row, step in enumerate(report.steps, start=1):
         before = f1.get(step.before)
-        if before is None or not step.gain.f1:
+        if before is None or not step.gain.estimate:
             texts.append(show(step.gain.problem))
             continue
-        gain = step.gain.f1.interval
+        gain = step.gain.estimate.interval
         axes.barh(row, gain.delta, 0.6, before, color=_GAIN if gain.delta > 0 else _LOSS)
         axes.vlines(before, row - 1, row, color=FAINT, linewidth=0.8)
         reached[row] = Interval(*(before + value for value in gain))
@@ -114,6 +122,33 @@ def steps_figure(report: StudyReport) -> Figure | None:
     values.tick_params(length=0)
     values.spines["right"].set_visible(False)
     figure.supxlabel(f"F1 after each step\nFor a step's gain, {intervals_key(report)}", size=9)
+    return figure
+
+
+def over_epochs_figure(report: StudyReport) -> Figure | None:
+    """A panel for each of the study's questions, or for the largest of many."""
+    largest = sorted(report.curves, key=by_size)[:_MOST_PANELS]
+    curves = {own: curve for own, curve in report.curves.items() if own in largest}
+    if not curves:
+        return None
+    names = dict(
+        zip(
+            report.differences.values(), model_labels(report, list(report.differences)), strict=True
+        )
+    )
+    columns = min(len(curves), 4)
+    rows = math.ceil(len(curves) / columns)
+    figure = new_figure(0.6 + 1.7 * rows)
+    for place, (contrast, curve) in enumerate(curves.items(), start=1):
+        axes = figure.add_subplot(rows, columns, place)
+        axes.axhline(0, color=FAINT, linewidth=0.8)
+        is_moving = late_change(curve, report.study.within)
+        axes.plot(curve, ".-", color=_MOVING if is_moving else INK, linewidth=1.2)
+        axes.set_title(wrapped(names.get(contrast) or _short(contrast.name), 96 // columns), size=8)
+        axes.set_xlabel("Epoch (still moving)" if is_moving else "Epoch")
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
+    is_aside = picked_epoch_aside(next(iter(largest[0].weights)).records[0])
+    figure.supylabel("Set-aside F1 gained" if is_aside else "Held-out F1 gained", size=9)
     return figure
 
 
@@ -156,9 +191,9 @@ def _heat_map_text(report: StudyReport, model: str, gap: str) -> str:
     mean, contrast = show(report.results[model].mean("f1")), report.differences.get(model)
     if contrast is None:
         return f"{mean}\nbaseline"
-    if contrast.f1 is None:
+    if contrast.estimate is None:
         return mean if report.results[model] in report.shown else show(contrast.problem)
-    delta, low, high = (signed(value, 1) for value in contrast.f1.interval)
+    delta, low, high = (signed(value, 1) for value in contrast.estimate.interval)
     return f"{mean}\n{delta}{gap}[{low}, {high}]"
 
 
@@ -175,20 +210,20 @@ def _draw_trend(axes: Axes, values: Sequence[float], points: dict[float, Interva
 
 
 def _trend(report: StudyReport, place: int) -> dict[float, Interval]:
-    """F1 at each value of a numeric factor: that at its reference, plus each main effect."""
+    """F1 at each value of a numeric factor: that at its origin, plus each main effect."""
     study, factor = report.study, report.study.factors[place]
     f1 = {result.model: result.mean("f1") or 0.0 for result in report.shown}
     gains = {
-        effect.moves[0][1]: contrast.f1.interval
+        effect.moves[0][1]: contrast.estimate.interval
         for effect, contrast in report.effects
-        if contrast.f1 and [moved for moved, _ in effect.moves] == [place]
+        if contrast.estimate and [moved for moved, _ in effect.moves] == [place]
     }
-    at_reference = [m for cell, m in study.cells.items() if cell[place] == factor.reference]
-    scores = [f1[model] for model in at_reference if model in f1]
+    at_origin = [m for cell, m in study.cells.items() if cell[place] == factor.origin]
+    scores = [f1[model] for model in at_origin if model in f1]
     if not (factor.values and gains and scores):
         return {}
     start = float(np.mean(scores))
-    gains[factor.reference] = Interval(0, 0, 0)
+    gains[factor.origin] = Interval(0, 0, 0)
     return {
         factor.values[level]: Interval(*(start + value for value in gain))
         for level, gain in gains.items()

@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from pipeline.analysis.render.canvas import FAINT, model_labels, name_rows, new_figure, rows_height
 from pipeline.analysis.results import Result
+from pipeline.analysis.run_facts import picked_epoch_aside
 from pipeline.analysis.studies import StudyReport
 
 Palette = Mapping[str, int]  # each model's place among the colours and markers
@@ -64,7 +65,7 @@ def curves_figure(report: StudyReport, palette: Palette) -> Figure | None:
         return None
     labels = model_labels(report, [result.model for result in named])
     figure = new_figure(2.7 + rows_height(labels) / 2)
-    aside = named[0].summary.parameters.data.get("choose_on") == "aside"
+    aside = picked_epoch_aside(named[0].records[0])
     names = {"loss": "Training loss", "f1": "Set-aside F1" if aside else "Held-out F1"}
     for axes, (column, name) in zip(figure.subplots(1, 2), names.items(), strict=True):
         lines = []

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 
 DRAWS = 4_000
-FEWEST_PASSAGES = 5  # fewer often agree by chance, and would give an interval of no width
+FEWEST_PASSAGES = 6  # five agree by chance more often than one time in twenty
 
 
 class PassageError(NamedTuple):
@@ -18,7 +18,8 @@ class PassageError(NamedTuple):
 
     below: np.ndarray
     above: np.ndarray
-    freedom: float  # the degrees of freedom that they are known with
+    degrees_of_freedom: np.ndarray | float
+    differing: np.ndarray | float = np.inf  # the passages on which the figure is not zero
 
 
 @lru_cache(maxsize=8)
@@ -34,11 +35,19 @@ def passage_error(totals: np.ndarray, sizes: np.ndarray) -> PassageError:
     value = totals.sum(axis=-1) / sizes.sum()
     if np.count_nonzero(sizes) < FEWEST_PASSAGES:
         boundless = np.full_like(value, np.inf)
-        return PassageError(boundless, boundless, freedom=1)
+        return PassageError(boundless, boundless, degrees_of_freedom=1)
     times = _times_drawn(len(sizes))
     draws = (totals @ times) / (sizes @ times).clip(min=1)
     low, high = np.quantile(draws, [0.025, 0.975], axis=-1)
     # A bootstrap of few passages is too narrow, and passages of unlike sizes count as fewer.
     effective = sizes.sum() ** 2 / np.square(sizes).sum()
     scale = np.sqrt(effective / (effective - 1)) / special.ndtri(0.975)
-    return PassageError(scale * abs(value - low), scale * abs(high - value), effective - 1)
+    differing = np.count_nonzero(abs(totals) > 1e-9, axis=-1)
+    degrees_of_freedom = np.minimum(effective, np.maximum(differing, FEWEST_PASSAGES)) - 1
+    # No draw shows a kind of passage that the sample has missed, which may be this share of all.
+    # On those the figure might be zero or, if it is zero nearly everywhere else, anything.
+    unseen = 1 - 0.025 ** (1 / np.count_nonzero(sizes))
+    least = unseen * np.where(differing < FEWEST_PASSAGES, 100, abs(value))
+    least /= special.stdtrit(degrees_of_freedom, 0.975)
+    below, above = (np.maximum(scale * abs(value - end), least) for end in (low, high))
+    return PassageError(below, above, degrees_of_freedom, differing)

@@ -9,7 +9,7 @@ from itertools import combinations, product
 from pipeline.config.grids import Factor
 
 Cell = tuple[int, ...]  # the level of each factor
-Move = tuple[int, int]  # a factor's place, and the level that it takes in place of its reference
+Move = tuple[int, int]  # a factor's place, and the level that it takes in place of its origin
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,9 @@ def is_fraction(factors: Sequence[Factor], cells: Collection[Cell]) -> bool:
 
 def _name(factors: Sequence[Factor], moves: Sequence[Move]) -> str:
     def of(factor: Factor, level: int) -> str:
-        before, after = factor.levels[factor.reference], factor.levels[level]
+        before, after = factor.levels[factor.origin], factor.levels[level]
         # A bare name is read as the gain of adding that part.
-        if factor.levels == [before, after] == ["without", "with"]:
+        if [before, after] == ["without", "with"] and len(factor.levels) == 2:
             return factor.name
         return f"{factor.name} ({before} → {after})"
 
@@ -40,7 +40,7 @@ def _name(factors: Sequence[Factor], moves: Sequence[Move]) -> str:
 def _every_effect(factors: Sequence[Factor]) -> Iterator[tuple[Move, ...]]:
     """The main effects, and then the interactions."""
     moves = [
-        [(place, level) for level in range(len(factor.levels)) if level != factor.reference]
+        [(place, level) for level in range(len(factor.levels)) if level != factor.origin]
         for place, factor in enumerate(factors)
     ]
     for order in (1, 2):
@@ -51,8 +51,8 @@ def _every_effect(factors: Sequence[Factor]) -> Iterator[tuple[Move, ...]]:
 def _signs(
     factors: Sequence[Factor], cells: Collection[Cell], moves: Sequence[Move]
 ) -> dict[Cell, int]:
-    """For the cells that take part: a factor counts +1 at its new level and −1 at its reference."""
-    sides = [(place, {factors[place].reference: -1, level: 1}) for place, level in moves]
+    """For the cells that take part: a factor counts +1 at its new level and −1 at its origin."""
+    sides = [(place, {factors[place].origin: -1, level: 1}) for place, level in moves]
     signs = {cell: math.prod(side.get(cell[place], 0) for place, side in sides) for cell in cells}
     return {cell: sign for cell, sign in signs.items() if sign}
 
@@ -99,7 +99,7 @@ def _of_fraction(
 def effects(
     factors: Sequence[Factor], cells: Collection[Cell], finished: Collection[Cell]
 ) -> list[Effect]:
-    """A main effect is a level's gain over its factor's reference, averaged over the other factors.
+    """A main effect is a level's gain over its factor's origin, averaged over the other factors.
     An interaction is what two levels gain together beyond the sum of their gains alone."""
     find = _of_fraction if is_fraction(factors, cells) else _of_full_grid
     return list(find(factors, cells, finished))

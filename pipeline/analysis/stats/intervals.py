@@ -1,9 +1,13 @@
-"""A difference between models, with its interval over both passages and seeds.
+"""A weighted sum of models' scores, with its interval over both passages and seeds.
 
-An array may have further axes in front, so that a simulation estimates many studies at once.
+Each side of the interval is as wide as
+
+    √( (t × error over passages)² + Σ t² × weight² × seed variance / seeds )
+
+where the sum is over the models, and each t is Student's at its own degrees of freedom.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
@@ -12,9 +16,12 @@ import numpy as np
 from scipy import special
 
 from pipeline.analysis.stats.bootstrap import PassageError, passage_error
+from pipeline.analysis.stats.seed_noise import SeedNoise
 
 ALPHA = 0.05
+# Every model has several seeds; one has a single seed, and its noise is assumed; or none is known.
 NoiseSource = Literal["measured", "borrowed", "unknown"]
+Level = np.ndarray | float  # the chance that an interval misses the truth
 
 
 class Interval(NamedTuple):
@@ -23,103 +30,88 @@ class Interval(NamedTuple):
     high: float
 
 
-class SeedNoise(NamedTuple):
-    """How a model's mean score varies from one seed to the next."""
-
-    variance: np.ndarray
-    # The part of it that is luck on single passages. The bootstrap of passages sees this part too.
-    luck: np.ndarray
-    freedom: int
-    borrowed: bool = False
-
-
-def seed_noise(totals: np.ndarray, sizes: np.ndarray) -> SeedNoise:
-    """From a model's summed scores [..., seeds, passages], and each passage's questions."""
-    seeds, passages = totals.shape[-2:]
-    means = totals.sum(axis=-1) / sizes.sum()
-    residuals = totals - means[..., None] * sizes
-    luck = residuals.var(axis=-2, ddof=1).sum(axis=-1) / sizes.sum() ** 2
-    return SeedNoise(means.var(axis=-1, ddof=1), luck * passages / max(passages - 1, 1), seeds - 1)
-
-
-def pooled(noises: Sequence[SeedNoise]) -> SeedNoise:
-    """The noise that a model with one seed borrows from these."""
-    weights = [noise.freedom for noise in noises]
-    variance = np.average([noise.variance for noise in noises], axis=0, weights=weights)
-    luck = np.average([noise.luck for noise in noises], axis=0, weights=weights)
-    return SeedNoise(variance, luck, sum(weights), borrowed=True)
-
-
 class Term(NamedTuple):
-    """One model's part in a difference."""
+    """One model's part in the sum."""
 
     weight: float
     totals: np.ndarray  # [..., seeds, passages]: the summed scores of each passage's questions
     noise: SeedNoise | None
 
 
-class _SeedShare(NamedTuple):
+class SeedShare(NamedTuple):
+    """One model's part in the variance over seeds."""
+
     weight: float
     seeds: int
     noise: SeedNoise
-
-    @property
-    def scale(self) -> float:
-        """What turns one run's variance into this model's share of the difference's."""
-        return self.weight**2 / self.seeds
+    further_seeds: int = 0  # that are only thought of
 
     @property
     def variance(self) -> np.ndarray:
-        return self.scale * self.noise.variance
+        of_a_run = self.noise.variance(self.further_seeds)
+        if self.further_seeds:  # their luck on passages is then no longer in the passages' error
+            of_a_run = np.maximum(of_a_run, self.noise.interaction_variance)
+        return self.weight**2 * of_a_run / (self.seeds + self.further_seeds)
 
 
-def _welch(variances: Sequence[np.ndarray], freedom_of_each: int) -> np.ndarray:
-    """The degrees of freedom of a sum of variances."""
+def _welch(variances: Sequence[np.ndarray], degrees_of_freedom_of_each: int) -> np.ndarray:
+    """The degrees of freedom of a sum of variances that were measured apart."""
     parts = np.stack(variances) + 1e-30  # seeds may agree exactly
-    return freedom_of_each * parts.sum(axis=0) ** 2 / np.square(parts).sum(axis=0)
+    return degrees_of_freedom_of_each * parts.sum(axis=0) ** 2 / np.square(parts).sum(axis=0)
 
 
-def _critical(freedom: np.ndarray | float, alpha: float) -> np.ndarray:
-    return special.stdtrit(freedom, 1 - alpha / 2)
+def _critical(degrees_of_freedom: np.ndarray | float, alpha: Level) -> np.ndarray:
+    return special.stdtrit(degrees_of_freedom, 1 - alpha / 2)
 
 
 @dataclass(frozen=True)
 class Estimate:
+    """Its arrays may have further axes in front, so that a simulation has many studies at once."""
+
     delta: np.ndarray
     passages: PassageError
     seed_noise: NoiseSource = "measured"
-    shares: Sequence[_SeedShare] = ()
+    shares: Sequence[SeedShare] = ()
     # The share of the passages' variance that is no luck of a seed, and outlasts any number.
-    lasting: np.ndarray | float = 1.0
+    passage_share: np.ndarray | float = 1.0
     limit: float = np.inf  # no difference can be larger
 
-    def _seed_margin(self, alpha: float) -> np.ndarray:
-        """Welch's, among models with as many seeds. Across unequal seeds Welch's is too narrow
-        whenever the fewer agree by chance, so each such group keeps its own critical value."""
-        groups = defaultdict(list)
+    def _seed_margin(self, alpha: Level) -> np.ndarray:
+        variances: dict[int, list[np.ndarray]] = defaultdict(list)  # by pool
+        degrees_of_freedom: Counter[int] = Counter()
         for share in self.shares:
-            groups[share.noise.freedom, share.noise.borrowed].append(share.variance)
+            pool = id(share.noise.pool)
+            variances[pool].append(share.variance)
+            degrees_of_freedom.setdefault(pool, share.noise.pool.degrees_of_freedom)
+            degrees_of_freedom[pool] += share.further_seeds
+        # Welch's method joins only pools of one size. Across sizes it is too narrow whenever the
+        # seeds of the smaller pool agree by chance.
         squared = np.zeros_like(self.delta)
-        for (each, borrowed), variances in groups.items():
-            # What is borrowed is one estimate, however many models use it.
-            freedom = each if borrowed else _welch(variances, each)
-            squared = squared + _critical(freedom, alpha) ** 2 * np.sum(variances, axis=0)
+        for size in set(degrees_of_freedom.values()):
+            alike = [
+                np.sum(variances[p], 0) for p, own in degrees_of_freedom.items() if own == size
+            ]
+            squared = squared + _critical(_welch(alike, size), alpha) ** 2 * np.sum(alike, axis=0)
         return np.sqrt(squared)
 
-    def ends(self, alpha: float = ALPHA) -> tuple[np.ndarray, np.ndarray]:
-        """The ends of an interval that misses the truth with this chance."""
+    def too_few_differ(self, alpha: Level) -> np.ndarray:
+        """Whether a sign test would fail even if every passage that differs had the same sign."""
+        return np.asarray(2.0 ** (1 - self.passages.differing) > alpha)
+
+    def ends(self, alpha: Level = ALPHA) -> tuple[np.ndarray, np.ndarray]:
         over_seeds = self._seed_margin(alpha)
 
         def margin(error: np.ndarray) -> np.ndarray:
-            over_passages = _critical(self.passages.freedom, alpha) * error
-            both = np.hypot(np.sqrt(self.lasting) * over_passages, over_seeds)
+            over_passages = _critical(self.passages.degrees_of_freedom, alpha) * error
+            both = np.hypot(np.sqrt(self.passage_share) * over_passages, over_seeds)
             return np.maximum(both, over_passages)
 
-        low, high = (
-            self.delta - margin(self.passages.below),
-            self.delta + margin(self.passages.above),
+        low = np.maximum(self.delta - margin(self.passages.below), -self.limit)
+        high = np.minimum(self.delta + margin(self.passages.above), self.limit)
+        may_be_zero = self.too_few_differ(alpha)
+        return np.where(may_be_zero, low.clip(max=0), low), np.where(
+            may_be_zero, high.clip(0), high
         )
-        return np.maximum(low, -self.limit), np.minimum(high, self.limit)
 
     @property
     def interval(self) -> Interval:
@@ -130,26 +122,25 @@ class Estimate:
     def has_enough_passages(self) -> bool:
         return bool(np.isfinite(self.passages.below).all())
 
-    def excludes_zero(self, alpha: float) -> bool:
+    def excludes_zero(self, alpha: Level) -> np.ndarray:
         low, high = self.ends(alpha)
         rounding = 1e-9
-        return bool(low > rounding or high < -rounding)
+        return (low > rounding) | (high < -rounding)
+
+    def lies_within(self, margin: float, alpha: Level) -> np.ndarray:
+        low, high = self.ends(alpha)
+        return (low > -margin) & (high < margin)
 
     def with_seeds(self, seeds: int) -> "Estimate":
         """What it would be if each model had at least this many, and they varied as now."""
-        shares = []
-        for weight, own, noise in self.shares:
-            freedom = max(own, seeds) - 1
-            expected = SeedNoise(np.maximum(noise.variance, noise.luck), noise.luck, freedom)
-            shares.append(_SeedShare(weight, max(own, seeds), expected))
-        below, above, passage_freedom = self.passages
-        kept = np.sqrt(self.lasting)
-        passages = PassageError(kept * below, kept * above, passage_freedom)
-        return replace(self, shares=shares, passages=passages, lasting=1.0)
+        shares = [own._replace(further_seeds=max(seeds - own.seeds, 0)) for own in self.shares]
+        kept, error = np.sqrt(self.passage_share), self.passages
+        passages = error._replace(below=kept * error.below, above=kept * error.above)
+        return replace(self, shares=shares, passages=passages, passage_share=1.0)
 
 
-def contrast(terms: Sequence[Term], sizes: np.ndarray) -> Estimate:
-    """A weighted sum of models' mean scores, in percent, whose weights add up to zero.
+def weighted_sum(terms: Sequence[Term], sizes: np.ndarray) -> Estimate:
+    """Of models' mean scores, in percent. The weights add up to zero.
 
     Passages are paired between the models. Seeds are not: one number is no link between two
     networks.
@@ -158,17 +149,16 @@ def contrast(terms: Sequence[Term], sizes: np.ndarray) -> Estimate:
     error = passage_error(totals, sizes)
     limit = 100 * sum(term.weight for term in terms if term.weight > 0)
     estimate = Estimate(totals.sum(axis=-1) / sizes.sum(), error, "unknown", limit=limit)
-    shares = [_SeedShare(t.weight, t.totals.shape[-2], t.noise) for t in terms if t.noise]
+    shares = [SeedShare(t.weight, t.totals.shape[-2], t.noise) for t in terms if t.noise]
     if len(shares) < len(terms):
         return estimate
-    luck = np.sum([share.scale * share.noise.luck for share in shares], axis=0)
+    of_seeds = np.sum([s.weight**2 * s.noise.interaction_variance / s.seeds for s in shares], 0)
     variance = np.square((error.below + error.above) / 2)
-    borrowed = any(share.noise.borrowed for share in shares)
     return replace(
         estimate,
-        seed_noise="borrowed" if borrowed else "measured",
+        seed_noise="borrowed" if any(share.seeds == 1 for share in shares) else "measured",
         shares=shares,
-        lasting=np.clip(1 - luck / (variance + 1e-30), 0, 1),
+        passage_share=np.clip(1 - of_seeds / (variance + 1e-30), 0, 1),
     )
 
 

@@ -2,17 +2,11 @@
 
 from pipeline.analysis import notes
 from pipeline.analysis.results import METRICS, Slice
-from pipeline.analysis.stats.intervals import Estimate, Interval
-from pipeline.analysis.stats.verdicts import established
-from pipeline.analysis.studies import Contrast, StudyReport
+from pipeline.analysis.studies import StudyReport
 from pipeline.analysis.tables import contrasts, scores
-from pipeline.analysis.tables.table import Cell, Established, Table
+from pipeline.analysis.tables.table import Cell, Table
 
 _COLUMNS_AT_ONCE = 8
-_NO_WIDTH = (
-    "An interval has no width where the difference is the same on every passage, as when all the "
-    "models score 0. Further passages might still differ."
-)
 
 
 def _with_questions(report: StudyReport) -> list[Slice]:
@@ -67,25 +61,13 @@ def slice_differences_table(report: StudyReport) -> Table | None:
     slices = _with_questions(report)
     if not (slices and report.asked):
         return None
-    estimates: dict[tuple[Contrast, Slice], Estimate] = {
-        (contrast, own): estimate
-        for own in slices
-        for contrast in report.asked
-        if (estimate := report.estimator.estimate(contrast.terms, "f1", own))
-    }
-    marked, _ = established(estimates)
-
-    def cell(key: tuple[Contrast, Slice]) -> Cell:
-        interval = estimates[key].interval
-        return Established(*interval) if key in marked else interval
-
-    rows = [[row.name, *(cell((row, own)) for own in slices)] for row in report.asked]
+    rows: list[list[Cell]] = [
+        [row.name, *(contrasts.judged_interval(report, row.on(part=own)) for own in slices)]
+        for row in report.asked
+    ]
     every_note = [contrasts.method(report, "Points of F1"), _what_a_row_is(report)]
     if not contrasts.covers_passages_only(report):
-        number = notes.counted(len(estimates), "comparison")
-        every_note.append(f"What is established is corrected for this table's {number} (Holm).")
-    if any(isinstance(c, Interval) and c.low == c.high for row in rows for c in row):
-        every_note.append(_NO_WIDTH)
+        every_note.append(contrasts.exploratory_note(report))
     every_note += notes.interval_notes(report.shown, report.estimator, slices)
     return Table(
         f"Differences by slice, with {contrasts.intervals_name(report)}",
@@ -102,5 +84,5 @@ def _what_a_row_is(report: StudyReport) -> str:
     if report.study.kind == "grid":
         return "A row is an effect, as in the table of effects."
     row = f"A row is a model less {report.label(report.study.baseline)}"
-    has_effects = any(contrast.f1 for _, contrast in report.effects)
+    has_effects = any(contrast.estimate for _, contrast in report.effects)
     return f"{row}, or an effect as in the table of effects." if has_effects else f"{row}."

@@ -1,28 +1,28 @@
 """The table of the paper's claims, each against our interval."""
 
-from collections.abc import Iterable, Mapping
-
-from pipeline.analysis import drop_parts, notes
+from pipeline.analysis import authors, drop_parts, notes
+from pipeline.analysis.profile import ProfileAnalysis
 from pipeline.analysis.results import Result
-from pipeline.analysis.stats.claims import CLAIMS, Claim
-from pipeline.analysis.stats.comparison import (
-    NOT_RUN,
-    Estimator,
-    same_test_set,
-    why_not_comparable,
-)
-from pipeline.analysis.stats.intervals import Estimate
-from pipeline.analysis.stats.verdicts import NO_VERDICT, Verdict, judge
+from pipeline.analysis.stats.comparison import NOT_RUN, same_test_set
+from pipeline.analysis.stats.contrast import Contrast
+from pipeline.analysis.stats.verdicts import Verdict, with_marks
 from pipeline.analysis.tables.table import Cell, Established, Table, signed
+from pipeline.paper.claims import CLAIMS, Claim
 
 _FIRM_SEEDS = 3
-_RULE = (
-    "A verdict is about the sign of a difference, not the size of the paper's figure, and is "
-    "corrected for the number of verdicts (Holm). It is indicative with under "
-    f"{_FIRM_SEEDS} seeds, or on less than DROP's whole train and dev sets."
-)
+_AT_OUR_STEPS = "Authors at our steps"
+_ON_DROP = [
+    "A verdict is about the sign of a difference, not the size of the paper's figure. A figure "
+    "that a study asks about has that study's verdict, and the others are corrected together "
+    f"(Holm). A verdict is indicative with under {_FIRM_SEEDS} seeds, or on less than DROP's whole "
+    "train and dev sets.",
+    f"{_AT_OUR_STEPS} is their own difference after as many steps of training as our runs made, "
+    "from their logs. Where it is small, an undecided claim is no evidence against the paper. The "
+    "logs score all of dev, and so this column does, also for a claim about a part of it.",
+    "Numbers are counted in the training passages. The paper's figure very likely comes from an "
+    "early script of the authors', and their later one gives about 9%.",
+]
 _NOT_DROP = "The paper is judged only on DROP's own questions, so these get no verdict."
-_COUNTED = "The paper counts numbers on the training set; ours are in the held-out passages."
 
 
 def _test_difference(metric: str, baseline: Result, other: Result) -> str:
@@ -32,77 +32,55 @@ def _test_difference(metric: str, baseline: Result, other: Result) -> str:
     return signed(after - before) if same_test_set(baseline, other) else "other test sets"
 
 
-def _ours(
-    claim: Claim, metric: str, pair: list[Result], estimator: Estimator
-) -> Estimate | str | None:
-    baseline, other = pair
-    if problem := why_not_comparable(baseline, other):
-        return problem
-    if claim.slice_name == "test":
-        return _test_difference(metric, baseline, other)
-    return claim.estimate(metric, baseline, other, estimator)
-
-
-def _is_drop(result: Result) -> bool:
-    return not drop_parts.is_made_up(result) and drop_parts.scored_part(result) is not None
+def _at_our_steps(contrast: Contrast, pair: list[Result]) -> str | None:
+    if contrast.metric == "numbers" or contrast.part == "test":
+        return None
+    before, after = (authors.score_at_our_steps(result, contrast.metric) for result in pair)
+    return None if before is None or after is None else signed(after - before)
 
 
 def _wording(claim: Claim, verdict: Verdict, pair: list[Result]) -> str:
-    if verdict.text.startswith(NO_VERDICT):
+    if not verdict.ruling:
         return verdict.text
-    text = verdict.text
+    words, marks = verdict.words, verdict.marks
     if verdict.sign:
-        text = "supported" if verdict.sign == claim.sign else "contradicted"
-    marks = []
+        _, comma, size = words.partition(",")
+        words = ("supported" if verdict.sign == claim.sign else "contradicted") + comma + size
     if not all(drop_parts.has_papers_data(r) and len(r.records) >= _FIRM_SEEDS for r in pair):
         marks.append("indicative")
     if any(result.stale_in for result in pair):
         marks.append("stale")
-    return f"{text} ({', '.join(marks)})" if marks else text
+    return with_marks(words, marks)
 
 
-def claims_table(results: Mapping[str, Result], lenders: Iterable[Result] = ()) -> Table:
-    estimator = Estimator([*results.values(), *lenders])
-    pairs = {
-        claim: [results[claim.baseline], results[claim.model]]
-        for claim in CLAIMS
-        if claim.baseline in results and claim.model in results
-    }
-    figures = {
-        (claim, metric): _ours(claim, metric, pair, estimator)
-        for claim, pair in pairs.items()
-        for metric in claim.metrics
-    }
-    on_drop = {claim for claim, pair in pairs.items() if all(map(_is_drop, pair))}
-    verdicts = judge(
-        {
-            key: own
-            for key, own in figures.items()
-            if isinstance(own, Estimate) and key[0] in on_drop
-        }
+def _row(analysis: ProfileAnalysis, claim: Claim, contrast: Contrast) -> list[Cell]:
+    pair, metric = analysis.claims_models(claim), contrast.metric
+    ours: Cell = contrast.problem
+    wording = None
+    if not ours and contrast.part == "test":
+        ours = _test_difference(metric, *pair)
+    elif estimate := contrast.estimate:
+        ours = estimate.interval
+        if all(map(drop_parts.is_drop, pair)):
+            verdict = analysis.verdict_on(contrast)
+            ours = Established(*ours) if verdict.sign else ours
+            wording = _wording(claim, verdict, pair)
+    paper = None if any(map(drop_parts.is_made_up, pair)) else signed(claim.papers_figure(metric))
+    measure = "% more" if metric == "numbers" else metric.upper()
+    return [claim.text, claim.section, measure, paper, _at_our_steps(contrast, pair), ours, wording]
+
+
+def claims_table(analysis: ProfileAnalysis) -> Table:
+    rows = [_row(analysis, claim, contrast) for (claim, _), contrast in analysis.claims.items()]
+    involved = list(
+        {r: None for claim, _ in analysis.claims for r in analysis.claims_models(claim)}
     )
-
-    rows: list[list[Cell]] = []
-    for (claim, metric), figure in figures.items():
-        verdict = verdicts.get((claim, metric))
-        ours = figure.interval if isinstance(figure, Estimate) else figure
-        if isinstance(ours, tuple) and verdict and verdict.sign:
-            ours = Established(*ours)
-        measure = "% more" if metric == "numbers" else metric.upper()
-        paper = signed(claim.papers_figure(metric))
-        wording = verdict and _wording(claim, verdict, pairs[claim])
-        rows.append([claim.text, claim.section, measure, paper, ours, wording])
-
-    involved = list({result.model: result for pair in pairs.values() for result in pair}.values())
-    every_note = []
-    if on_drop:
-        every_note += [_RULE, _COUNTED]
-    if len(on_drop) < len(pairs):
-        every_note.append(_NOT_DROP)
-    every_note += notes.interval_notes(involved, estimator) + notes.caveats(involved)
-    if missing := dict.fromkeys(
-        m for c in CLAIMS for m in (c.baseline, c.model) if m not in results
-    ):
+    on_drop = list(map(drop_parts.is_drop, involved))
+    every_note = _ON_DROP * any(on_drop) + [_NOT_DROP] * (not all(on_drop))
+    every_note += notes.interval_notes(involved, analysis.estimator) + notes.caveats(involved)
+    needed = dict.fromkeys(model for claim in CLAIMS for model in (claim.baseline, claim.model))
+    present = {result.model for claim in CLAIMS for result in analysis.claims_models(claim)}
+    if missing := [model for model in needed if model not in present]:
         every_note.append(f"Claims that need these models are {NOT_RUN}: {', '.join(missing)}.")
-    columns = ["Claim", "Section", "Measure", "Paper", "Ours", "Verdict"]
-    return Table("The paper's claims", columns, rows, every_note)
+    columns = ["Claim", "Section", "Measure", "Paper", _AT_OUR_STEPS, "Ours", "Verdict"]
+    return Table("The paper's claims", columns, rows, every_note, not_in_a_paper=("Section",))

@@ -3,10 +3,14 @@
 from collections.abc import Mapping, Sequence
 
 from pipeline.analysis import causes, notes
+from pipeline.analysis.over_epochs import late_change
 from pipeline.analysis.stats.comparison import NOT_RUN
+from pipeline.analysis.stats.contrast import Contrast
 from pipeline.analysis.stats.effects import is_fraction
-from pipeline.analysis.studies import MEASURES, Contrast, StudyReport
-from pipeline.analysis.tables.table import Cell, Established, Table
+from pipeline.analysis.stats.intervals import Interval
+from pipeline.analysis.studies import MEASURES, StudyReport
+from pipeline.analysis.tables.table import Cell, Established, Table, signed
+from pipeline.analysis.tables.tuning import tuning_notes
 
 _MOST_WARNINGS = 3
 
@@ -19,12 +23,20 @@ def intervals_name(report: StudyReport) -> str:
     return "95% intervals over passages only" if covers_passages_only(report) else "95% intervals"
 
 
+def judged_interval(report: StudyReport, contrast: Contrast) -> Interval | None:
+    """Marked if it is established."""
+    if not contrast.estimate:
+        return None
+    interval = contrast.estimate.interval
+    return Established(*interval) if report.verdict_on(contrast).sign else interval
+
+
 def _estimates(report: StudyReport, contrast: Contrast) -> list[Cell]:
     if contrast.problem:
         return [contrast.problem] * len(MEASURES)
-    f1, *others = (own.interval if own else None for own in contrast.estimates.values())
-    verdict = report.verdicts.get(contrast)
-    return [Established(*f1) if f1 and verdict and verdict.sign else f1, *others]
+    estimates = (contrast.on(*measure).estimate for measure in MEASURES.values())
+    f1, *others = (own.interval if own else None for own in estimates)
+    return [judged_interval(report, contrast) if contrast in report.verdicts else f1, *others]
 
 
 def method(report: StudyReport, unit: str) -> str:
@@ -32,12 +44,38 @@ def method(report: StudyReport, unit: str) -> str:
     return f"{unit}. Intervals come from a paired bootstrap over passages{over_seeds}."
 
 
-def _method(report: StudyReport, has_verdicts: bool) -> list[str]:
+def exploratory_note(report: StudyReport) -> str:
+    further = {"grid": "Interactions and slices", "list": "Effects and slices"}
+    what = further[report.study.kind] if report.study.cells else "Slices"
+    number = notes.counted(report.exploratory_family.size, "comparison")
+    return (
+        f"{what} are exploratory: they are corrected as a family of their own, of {number} (Holm), "
+        "and are worth a study of their own before they are believed."
+    )
+
+
+def _method(report: StudyReport, rows: Sequence[Contrast]) -> list[str]:
     sentences = [method(report, "Points of F1 or EM")]
-    if has_verdicts and not covers_passages_only(report):
-        number = notes.counted(len(report.verdicts), "comparison")
+    judged = [own for own in rows if own in report.verdicts and report.verdicts[own].ruling]
+    if any(own in report.questions for own in judged):
+        number = notes.counted(report.family.size, "question")
         sentences.append(f"Verdicts are on F1, and corrected for the study's {number} (Holm).")
+    if any(own not in report.questions for own in judged):
+        sentences.append(exploratory_note(report))
     return sentences
+
+
+def _still_moving(report: StudyReport, rows: Sequence[Contrast]) -> list[str]:
+    moving = [
+        f"{contrast.name} ({signed(change)})"
+        for contrast, curve in report.curves.items()
+        if contrast in rows and (change := late_change(curve, report.study.within))
+    ]
+    note = (
+        "Still moving when training ended, by so much F1 over its later epochs: "
+        f"{notes.some(moving)}. Longer training may give another result."
+    )
+    return [note] if moving else []
 
 
 def _table(
@@ -62,7 +100,8 @@ def _table(
         [own.name, *_estimates(report, own), *(cells.get(own) for cells in columns.values())]
         for own in run
     ]
-    every_note = [*_method(report, "Verdict" in columns), *own_notes]
+    every_note = [*_method(report, run), *own_notes, *tuning_notes(report)]
+    every_note += _still_moving(report, run)
     every_note += notes.interval_notes(report.shown, report.estimator)
     every_note += notes.caveats(report.shown)
     if missing := [contrast.name for contrast in contrasts if contrast.problem == NOT_RUN]:
@@ -111,8 +150,9 @@ def steps_table(report: StudyReport) -> Table | None:
 
 def effects_table(report: StudyReport) -> Table | None:
     own_notes = [
-        "An effect is averaged over the other factors' levels. An interaction (×) is what two "
-        "changes gain together beyond the sum of their gains alone."
+        "An effect is what having the part gains, or the level after the arrow, averaged over the "
+        "other factors' levels. An interaction (×) is what two changes gain together beyond the "
+        "sum of their gains alone."
     ]
     partial = {own: effect.partial for effect, own in report.effects if effect.weights}
     if any(partial.values()):

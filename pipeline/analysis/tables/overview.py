@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from pipeline.analysis import causes
+from pipeline.analysis import authors, causes
 from pipeline.analysis.pair import Pair
-from pipeline.analysis.stats.paper import paper_score
 from pipeline.analysis.studies import StudyReport
 from pipeline.analysis.tables.contrasts import covers_passages_only
 from pipeline.analysis.tables.table import Cell, Table, signed
@@ -12,10 +11,10 @@ from pipeline.analysis.tables.table import Cell, Table, signed
 
 def _gain(report: StudyReport, model: str) -> Cell:
     contrast = report.differences.get(model)
-    if not (contrast and contrast.f1):
+    if not (contrast and contrast.estimate):
         return None
     differs = causes.what_differs(report.results[report.study.baseline], report.results[model])
-    return contrast.f1.interval if causes.is_ablation(differs) else "no ablation"
+    return contrast.estimate.interval if causes.is_ablation(differs) else "no ablation"
 
 
 def overview_table(reports: Sequence[StudyReport]) -> Table:
@@ -24,7 +23,7 @@ def overview_table(reports: Sequence[StudyReport]) -> Table:
         for result in report.shown:
             study = report.study.title if result is report.shown[0] else ""
             scores = result.mean("em"), result.mean("f1")
-            gain, paper = _gain(report, result.model), paper_score(result.model, "full", "f1")
+            gain, paper = _gain(report, result.model), authors.printed_score(result)
             rows.append([study, report.label(result.model), *scores, gain, paper])
     over = " over passages only" if any(map(covers_passages_only, reports)) else ""
     gain_name = f"F1 over the baseline, 95% interval{over}"
@@ -34,7 +33,7 @@ def overview_table(reports: Sequence[StudyReport]) -> Table:
 def pairs_table(pairs: Sequence[Pair]) -> Table:
     rows: list[list[Cell]] = []
     for pair in pairs:
-        before, after = (paper_score(own.model, "full", "f1") for own in (pair.first, pair.second))
+        before, after = map(authors.printed_score, (pair.first, pair.second))
         paper = signed(after - before) if before and after else None
         rows.append([pair.name, pair.f1, pair.em, paper])
     notes = list(dict.fromkeys(note for pair in pairs for note in pair.notes))

@@ -1,13 +1,16 @@
 """A study's tables of each model by itself: its scores, its answer types and its errors."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from pipeline.analysis import notes
+from pipeline.analysis import authors, drop_parts, notes
 from pipeline.analysis.results import METRICS, Result
 from pipeline.analysis.stats.comparison import same_test_set, why_not_comparable
-from pipeline.analysis.stats.paper import paper_score
 from pipeline.analysis.studies import StudyReport
 from pipeline.analysis.tables.table import Cell, Score, Table, show
+from pipeline.analysis.tables.tuning import tuning_notes
+from pipeline.paper.printed import MODELS
 from pipeline.scoring.summary import SLICES
 
 
@@ -16,7 +19,7 @@ def over_seeds(means: np.ndarray, paper: float | None = None) -> Score:
 
 
 def _score(report: StudyReport, result: Result, slice_name: str, metric: str) -> Score:
-    paper = None if result.on or result.added else paper_score(result.model, slice_name, metric)
+    paper = authors.printed_score(result, metric, slice_name)
     if problem := why_not_comparable(report.reference, result):
         return Score(problem, paper)
     means = result.seed_means(metric, slice_name)
@@ -82,13 +85,47 @@ def _gaps(report: StudyReport) -> list[str]:
     return found
 
 
+def _group(report: StudyReport, slice_name: str) -> str:
+    """The heading over a slice's EM and F1, as the paper has it."""
+    if slice_name == "test":
+        return "Test set"
+    is_aside = report.reference and report.reference.summary.parameters.data.get("aside")
+    return f"{report.on or ('Set aside' if is_aside else 'Dev')} ({slice_name})"
+
+
+def _questions(reference: Result) -> str:
+    """What a model was scored on, with what it was trained on where that is not the paper's."""
+    size = len(reference.questions)
+    if reference.on:
+        return f"the {notes.counted(size, 'question')} of the set {reference.on}"
+    if drop_parts.is_made_up(reference):
+        return notes.counted(size, "made-up question")
+    scored = drop_parts.scored_part(reference)
+    if scored is None:
+        return notes.counted(size, "held-out question")
+    if reference.added or drop_parts.has_papers_data(reference):
+        return scored
+    return f"{scored} after training on {drop_parts.training_part(reference)}"
+
+
+def _caption(report: StudyReport) -> str | None:
+    if not report.reference:
+        return None
+    seeds = notes.seeds_of(report.present)
+    several = any(len(result.records) > 1 for result in report.present)
+    over = f"as the mean ± the standard deviation over {seeds}" if several else f"with {seeds}"
+    return f"EM and F1 in percent on {_questions(report.reference)}, {over}."
+
+
 def scores_table(report: StudyReport) -> Table:
     columns: dict[str, list[Score]] = {}
+    headings = {}
     for name in [*SLICES, "test"] if _has_test_column(report) else SLICES:
         can_be_ranked = name != "test" or same_test_set(*report.present)
         for metric in METRICS:
             scores = [_score(report, result, name, metric) for result in report.present]
             title = f"{name.capitalize()} {metric.upper()}"
+            headings[title] = _group(report, name), metric.upper()
             columns[title] = with_best_marked(scores) if can_be_ranked else scores
     rows: list[list[Cell]] = [
         [report.label(result.model), *own, len(result.records)]
@@ -96,8 +133,44 @@ def scores_table(report: StudyReport) -> Table:
     ]
     method = _method(report, report.reference, columns["Full F1"]) if report.reference else []
     warnings = notes.epoch_notes(report.present) + notes.caveats(report.present)
-    header = ["Model", *columns, "Seeds"]
-    return Table(report.study.title, header, rows, method + _gaps(report) + warnings)
+    return Table(
+        report.study.title,
+        ["Model", *columns, "Seeds"],
+        rows,
+        method + tuning_notes(report) + _gaps(report) + warnings,
+        not_in_a_paper=("Seeds",),
+        caption=_caption(report),
+        headings=headings,
+        has_papers_models=not report.on and any(own.model in MODELS for own in report.trained_here),
+    )
+
+
+def beside_the_paper_table(report: StudyReport) -> Table | None:
+    """For a study of the paper's models alone: each one's row, and under it the paper's."""
+    if not (report.present and MODELS.issuperset(report.study.models)):
+        return None
+    if any(authors.printed_score(result) is None for result in report.present):
+        return None
+    ours = scores_table(report)
+    rows: list[list[Cell]] = []
+    for label, *cells in ours.rows:
+        scores = [cell for cell in cells if isinstance(cell, Score)]
+        rows.append([label, "Ours", *(Score(score.ours) for score in scores)])
+        rows.append([label, "Paper", *(Score(score.paper) for score in scores)])
+    assert report.reference
+    caption = (
+        f"EM and F1 in percent, ours on {_questions(report.reference)}, and as printed by Ohlsen, "
+        "Patel and Wang (2019)."
+    )
+    return replace(
+        ours,
+        title=f"{ours.title}, ours beside the paper's",
+        columns=["Model", "Source", *ours.headings],
+        rows=rows,
+        notes=[caption, *notes.caveats(report.present)],
+        caption=caption,
+        has_papers_models=False,
+    )
 
 
 def types_table(report: StudyReport) -> Table | None:

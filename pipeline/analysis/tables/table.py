@@ -31,16 +31,14 @@ def show(cell: Cell) -> str:
     if isinstance(cell, Interval):
         return f"{signed(cell.delta)} [{signed(cell.low)}, {signed(cell.high)}]"
     if isinstance(cell, Score):
-        return show(cell.ours) + after_the_mean(cell)
+        spread = "" if cell.spread is None else f" ± {show(cell.spread)}"
+        paper = "" if cell.paper is None else f" ({show(cell.paper)})"
+        return show(cell.ours) + spread + paper
+    if isinstance(cell, int):
+        return f"{cell:,}"
     if isinstance(cell, float):
         return f"{cell:.2f}"
     return "–" if cell is None else " ".join(str(cell).split())
-
-
-def after_the_mean(score: Score) -> str:
-    spread = "" if score.spread is None else f" ± {show(score.spread)}"
-    paper = "" if score.paper is None else f" ({show(score.paper)})"
-    return spread + paper
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,11 @@ class Table:
     columns: list[str]
     rows: list[list[Cell]]
     notes: list[str] = field(default_factory=list)
-    not_in_a_paper: tuple[str, ...] = ()  # columns of prose that would shrink its figures
+    not_in_a_paper: tuple[str, ...] = ()  # columns that its LaTeX leaves out
+    # For LaTeX: one sentence in place of the notes, and a column's group and its name within it.
+    caption: str | None = None
+    headings: dict[str, tuple[str, str]] = field(default_factory=dict)
+    has_papers_models: bool = False  # its CSV then has columns for the paper's figures
     columns_at_once: int | None = None  # past so many, a page shows it in several parts
 
     def column(self, name: str) -> list[Cell]:

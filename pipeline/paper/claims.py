@@ -1,11 +1,8 @@
-"""The paper's claims, and our figure for each."""
+"""The paper's claims, each as a difference between two models."""
 
 from typing import NamedTuple
 
-from pipeline.analysis.results import Result
-from pipeline.analysis.stats.comparison import Estimator, gain
-from pipeline.analysis.stats.intervals import Estimate, percent_more
-from pipeline.analysis.stats.paper import MORE_NUMBERS, paper_score
+from pipeline.paper.printed import MORE_NUMBERS, paper_score
 
 
 class Claim(NamedTuple):
@@ -24,17 +21,6 @@ class Claim(NamedTuple):
         after = paper_score(self.model, self.slice_name, metric)
         assert before and after
         return after - before
-
-    def estimate(
-        self, metric: str, baseline: Result, other: Result, estimator: Estimator
-    ) -> Estimate | None:
-        if metric != "numbers":
-            return estimator.estimate(gain(baseline, other), metric, self.slice_name)
-        before, after = (
-            result.questions.groupby("passage")["numbers"].first().to_numpy()
-            for result in (baseline, other)
-        )
-        return percent_more(after, before) if before.any() else None
 
 
 CLAIMS = (

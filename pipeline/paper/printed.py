@@ -11,6 +11,7 @@ _ROWS = {
     "naqanet": ((44.55, 44.79), (50.69, 60.17), (46.75, 49.87), (44.24, 47.24)),
     "cnaqanet": ((49.43, 49.64), (53.07, 60.73), (50.46, 53.87), (48.86, 52.09)),
 }
+MODELS = frozenset(_ROWS)
 MORE_NUMBERS = 19.8  # percent, on the training set (section 2.1)
 
 

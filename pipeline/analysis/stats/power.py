@@ -1,0 +1,34 @@
+"""The smallest difference that a study would establish, before it is run."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special
+
+from pipeline.analysis.stats.bootstrap import PassageError
+from pipeline.analysis.stats.intervals import Estimate, SeedShare
+from pipeline.analysis.stats.seed_noise import SeedNoise, Spread
+
+POWER = 0.8
+
+
+def detectable(
+    terms: Sequence[tuple[float, int]], pool: Spread, passages: PassageError, alpha: float
+) -> float:
+    """The true value at which a contrast is established four times in five.
+
+    `terms` has each model's weight and seeds. `pool` has the degrees of freedom that it will have
+    by then, and `passages` is the error of a plain difference that no number of seeds removes.
+    """
+    pool = pool._replace(variance=np.maximum(pool.variance, pool.interaction_variance))
+    shares = []
+    for weight, seeds in terms:
+        own = pool._replace(degrees_of_freedom=seeds - 1) if seeds > 1 else None
+        shares.append(SeedShare(weight, seeds, SeedNoise(own, pool)))
+    error = np.sqrt(sum(weight**2 for weight, _ in terms) / 2) * passages.above
+    estimate = Estimate(
+        np.zeros(()), PassageError(error, error, passages.degrees_of_freedom), shares=shares
+    )
+    _, margin = estimate.ends(alpha)
+    spread = np.sqrt(error**2 + pool.variance * sum(weight**2 / seeds for weight, seeds in terms))
+    return float(margin + special.stdtrit(pool.degrees_of_freedom, POWER) * spread)
