@@ -104,12 +104,13 @@ class ProfileAnalysis:
     @cached_property
     def _claims_family(self) -> Family:
         """The claims that no study asks about. The paper is judged only on DROP's questions."""
-        return Family(
+        own_claims = (
             own
             for own in self.claims.values()
             if own.part != "test" and all(map(drop_parts.is_drop, own.weights))
             if not (own.problem or self._families_of_studies(own))
         )
+        return Family("the claims", own_claims)
 
     def _families_of_studies(self, contrast: Contrast) -> list[Family]:
         reports = [self.report(name) for name in self._studies_with(contrast.weights)]

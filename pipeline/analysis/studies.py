@@ -150,13 +150,14 @@ class StudyReport:
 
     @cached_property
     def family(self) -> Family:
-        return Family(self.questions, self.study.within)
+        return Family(f"the study {self.study.name}", self.questions, self.study.within)
 
     @cached_property
     def exploratory_family(self) -> Family:
         in_slices = [own.on(part=part) for part in self.slices.known for own in self.asked]
         further = self.asked[len(self.questions) :]
-        return Family(further + in_slices, self.study.within, is_exploratory=True)
+        name = f"the study {self.study.name}"
+        return Family(name, further + in_slices, self.study.within, is_exploratory=True)
 
     @cached_property
     def verdicts(self) -> dict[Contrast, Verdict]:

@@ -30,7 +30,7 @@ _ESCAPES = {
     "\N{NO-BREAK SPACE}": "~",
     "\N{ZERO WIDTH SPACE}": r"\allowbreak{}",
 }
-_BREAK = re.compile("[ \N{ZERO WIDTH SPACE}]")
+_BREAK = re.compile("[ \N{ZERO WIDTH SPACE}]|(?<=[a-z]-)")
 
 # Widths are in em of the table's type, which is \small.
 _ONE_COLUMN_PAGE, _TWO_COLUMN_PAGE = 34, 45  # the narrowest in common use
@@ -105,12 +105,16 @@ class _Layout:
             self._whole.append(max(under_group, *map(_width, texts)))
             self._least.append(max(under_group, *map(_width, words)))
         gaps = _GAP * len(table.columns)
-        self._wraps = sum(self._whole) + gaps > _ONE_COLUMN_PAGE
-        self._needed = sum(self._least) + gaps
-        self.may_be_scaled = self._needed > _ONE_COLUMN_PAGE
+        whole, self._needed = sum(self._whole) + gaps, sum(self._least) + gaps
+        self._fits_any_page = self._needed <= _ONE_COLUMN_PAGE
+        self._wraps = whole > (_ONE_COLUMN_PAGE if self._fits_any_page else _TWO_COLUMN_PAGE)
+        # The paper's own layout is for a page like the paper's.
+        self.may_be_scaled = self._needed > (
+            _TWO_COLUMN_PAGE if table.headings else _ONE_COLUMN_PAGE
+        )
         wishes = [
-            0 if numeric else math.sqrt(whole - least + 1)
-            for whole, least, numeric in zip(self._whole, self._least, self._numeric, strict=True)
+            0 if numeric else math.sqrt(most - least + 1)
+            for most, least, numeric in zip(self._whole, self._least, self._numeric, strict=True)
         ]
         self._shares = [math.floor(100 * wish / (sum(wishes) or 1)) / 100 for wish in wishes]
         self._spare = max(_TWO_COLUMN_PAGE - self._needed, 0)
@@ -119,7 +123,7 @@ class _Layout:
         if not self._wraps:
             return "r" if numeric else "l"
         width = f"{least + share * self._spare:.2f}em"
-        if share and not self.may_be_scaled:  # it takes up what the page has to spare
+        if share and self._fits_any_page:  # it takes up what the page has to spare
             width = rf"\dimexpr{share}\linewidth{least - share * self._needed:+.2f}em\relax"
         return rf">{{\ragged{'left' if numeric else 'right'}\arraybackslash}}p{{{width}}}"
 
@@ -189,7 +193,7 @@ def latex(table: Table, name: str) -> str:
     table = table.only(*(own for own in table.columns if own not in table.not_in_a_paper))
     lines = [r"% Needs \usepackage{array,booktabs,graphicx}"]
     if table.caption:
-        lines += [f"% {show(note)}" for note in table.notes]
+        lines += [f"% {show(note)}" for note in table.notes[1:]]
     first, *further = table.parts() or [table]
     lines += _floats(first, _caption(table), name)
     for part in further:

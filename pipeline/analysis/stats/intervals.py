@@ -44,13 +44,16 @@ class SeedShare(NamedTuple):
     weight: float
     seeds: int
     noise: SeedNoise
-    further_seeds: int = 0  # that are only thought of
+    further_seeds: int | None = None  # that are only thought of, in `Estimate.with_seeds`
 
     @property
     def variance(self) -> np.ndarray:
-        of_a_run = self.noise.variance(self.further_seeds)
-        if self.further_seeds:  # their luck on passages is then no longer in the passages' error
-            of_a_run = np.maximum(of_a_run, self.noise.interaction_variance)
+        if self.further_seeds is None:
+            return self.weight**2 * self.noise.variance() / self.seeds
+        # A seed's luck on single passages is then no longer in the passages' error.
+        of_a_run = np.maximum(
+            self.noise.variance(self.further_seeds), self.noise.interaction_variance
+        )
         return self.weight**2 * of_a_run / (self.seeds + self.further_seeds)
 
 
@@ -83,7 +86,7 @@ class Estimate:
             pool = id(share.noise.pool)
             variances[pool].append(share.variance)
             degrees_of_freedom.setdefault(pool, share.noise.pool.degrees_of_freedom)
-            degrees_of_freedom[pool] += share.further_seeds
+            degrees_of_freedom[pool] += share.further_seeds or 0
         # Welch's method joins only pools of one size. Across sizes it is too narrow whenever the
         # seeds of the smaller pool agree by chance.
         squared = np.zeros_like(self.delta)

@@ -54,9 +54,13 @@ class Family:
     """Contrasts that are corrected together. `within` is the smallest difference that matters."""
 
     def __init__(
-        self, contrasts: Iterable[Contrast], within: float = 1, is_exploratory: bool = False
+        self,
+        name: str,
+        contrasts: Iterable[Contrast],
+        within: float = 1,
+        is_exploratory: bool = False,
     ) -> None:
-        self.within, self.is_exploratory = within, is_exploratory
+        self.name, self.within, self.is_exploratory = name, within, is_exploratory
         self._estimates: dict[Hashable, Estimate] = {}
         for contrast in contrasts:
             if (estimate := contrast.estimate) and not why_no_verdict(estimate):
@@ -90,7 +94,9 @@ class Verdict:
         assert contrast.estimate
         rulings = [own for family in families if (own := family.rulings.get(contrast.figure))]
         if not rulings:
-            alone = Family([contrast], is_exploratory=not isinstance(contrast.part, str))
+            alone = Family(
+                contrast.name, [contrast], is_exploratory=not isinstance(contrast.part, str)
+            )
             rulings = list(alone.rulings.values())
         ruling = min(rulings, key=lambda own: own[:3], default=None)
         return cls(contrast.estimate, ruling)
@@ -138,8 +144,8 @@ class Verdict:
         advice = self._what_would_settle(ruling)
         if not self.estimate.excludes_zero(ALPHA):
             return advice
-        size = ruling.family.size
-        return f"its interval leaves out zero, but among {size} comparisons that can be chance; {advice}"
+        among = f"among the {ruling.family.size} comparisons of {ruling.family.name}"
+        return f"its interval leaves out zero, but {among} that can be chance; {advice}"
 
     @cached_property
     def words(self) -> str:

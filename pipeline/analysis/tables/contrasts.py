@@ -58,8 +58,11 @@ def _method(report: StudyReport, rows: Sequence[Contrast]) -> list[str]:
     sentences = [method(report, "Points of F1 or EM")]
     judged = [own for own in rows if own in report.verdicts and report.verdicts[own].ruling]
     if any(own in report.questions for own in judged):
-        number = notes.counted(report.family.size, "question")
+        number = notes.counted(report.family.size, "comparison")
         sentences.append(f"Verdicts are on F1, and corrected for the study's {number} (Holm).")
+    ruled_by = (report.verdicts[own].ruling for own in judged if own in report.questions)
+    if any(ruling and ruling.family is not report.family for ruling in ruled_by):
+        sentences.append("What another study asks about too has the more cautious verdict in both.")
     if any(own not in report.questions for own in judged):
         sentences.append(exploratory_note(report))
     return sentences

@@ -25,15 +25,23 @@ def _what_differs(results: Sequence[Result]) -> list[str]:
 
 
 def _beyond_the_logs(results: Sequence[Result]) -> list[str]:
-    found = []
-    for result in results:
-        if authors.score_at_our_steps(result) is None:
-            curve = LOGS[result.model].curve()
-            ends = authors.steps_made(result) > max(curve)
-            word, steps = ("ends", max(curve)) if ends else ("begins", min(curve))
-            found.append(f"that of {result.title} {word} with {curve[steps]:.2f} at {steps:,}")
-    reason = "A figure is missing where the authors' log does not reach our number of steps"
-    return [f"{reason}: {'; '.join(found)}."] if found else []
+    """Why a figure is missing. Nothing is extrapolated."""
+    lacking = {r: LOGS[r.model] for r in results if authors.score_at_our_steps(r) is None}
+    early = {r: log for r, log in lacking.items() if authors.steps_made(r) < log.steps_an_epoch}
+    found = [
+        f"The authors' log of {result.title} ends after {max(log.curve()):,} steps, with "
+        f"{log.curve()[max(log.curve())]:.2f} F1."
+        for result, log in lacking.items()
+        if result not in early
+    ]
+    if early:
+        steps = min(log.steps_an_epoch for log in early.values())
+        scores = notes.some(f"{log.f1[0]:.2f}" for log in early.values())
+        found.append(
+            f"The authors' logs begin after their first epoch, of {steps:,} steps or more. For the "
+            f"models that have made fewer, they then had {scores} F1."
+        )
+    return found
 
 
 def equal_steps_table(results: Sequence[Result]) -> Table:

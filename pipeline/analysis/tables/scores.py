@@ -114,7 +114,8 @@ def _caption(report: StudyReport) -> str | None:
     seeds = notes.seeds_of(report.present)
     several = any(len(result.records) > 1 for result in report.present)
     over = f"as the mean ± the standard deviation over {seeds}" if several else f"with {seeds}"
-    return f"EM and F1 in percent on {_questions(report.reference)}, {over}."
+    bold = " (best in bold)" * (len(report.shown) > 1)
+    return f"EM and F1 in percent on {_questions(report.reference)}, {over}{bold}."
 
 
 def scores_table(report: StudyReport) -> Table:

@@ -48,7 +48,8 @@ class Table:
     rows: list[list[Cell]]
     notes: list[str] = field(default_factory=list)
     not_in_a_paper: tuple[str, ...] = ()  # columns that its LaTeX leaves out
-    # For LaTeX: one sentence in place of the notes, and a column's group and its name within it.
+    # For LaTeX: one sentence in place of the first note, which turns the others into comments,
+    # and each column's group with its name within that.
     caption: str | None = None
     headings: dict[str, tuple[str, str]] = field(default_factory=dict)
     has_papers_models: bool = False  # its CSV then has columns for the paper's figures
