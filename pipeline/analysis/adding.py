@@ -14,8 +14,9 @@ from pipeline.core.errors import UserError, warn
 from pipeline.core.layout import PARAMS, Layout, home, record_on, run_name
 from pipeline.core.schema import LONGEST_NAME, Name
 from pipeline.core.storage import digest, write_atomically, write_json
-from pipeline.data import sources
+from pipeline.data import files, sources
 from pipeline.data.predictions import read_predictions
+from pipeline.data.question_ids import check_ids
 from pipeline.data.questions import Corpus
 from pipeline.data.splits import fetch_parts
 from pipeline.records import FORMAT, SCORE_COLUMNS, Summary, csv_text, passage_key
@@ -33,6 +34,8 @@ class Addition(NamedTuple):
     questions: int
     missing: int  # questions without an answer, which score 0
     ignored: int  # answers to questions that are not scored
+    column: str | None  # the file's field that held the answers
+    left_out: list[str]  # its other fields, of which the record keeps nothing
 
 
 def _check_name(layout: Layout, catalogue: Catalogue, name: str) -> None:
@@ -112,6 +115,7 @@ def add_system(
     name: str,
     predictions: Path,
     *,
+    column: str | None = None,
     seed: int | None = None,
     title: str | None = None,
     on: str | None = None,
@@ -130,7 +134,10 @@ def add_system(
             )
         folder = record_on(folder, on)
 
-    answers, corpus = read_predictions(predictions), _scored_questions(project, on)
+    corpus = _scored_questions(project, on)
+    with files.blaming(f"the set {on!r}" if on else "the scored questions"):
+        check_ids(corpus.questions)
+    answers, column, left_out = read_predictions(predictions, corpus.questions, column)
     given = [answers.get(question.query_id) for question in corpus.questions]
     missing = given.count(None)
     if missing == len(given):
@@ -158,7 +165,8 @@ def add_system(
             f"questions with no answer score 0: {missing:,} of {len(given):,}, such as {example!r}"
         )
     ignored = len(answers.keys() - {question.query_id for question in corpus.questions})
-    return Addition(folder, metrics["em"], metrics["f1"], len(given), missing, ignored)
+    em, f1 = metrics["em"], metrics["f1"]
+    return Addition(folder, em, f1, len(given), missing, ignored, column, left_out)
 
 
 def _retitle(layout: Layout, name: str, title: str) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pipeline.cli.common import AsJson, ProfileName, emit, enter_workspace
+from pipeline.cli.scoring import Column, PredictionsFile
 
 if TYPE_CHECKING:
     from pipeline.config.params_file import ParamsFile
@@ -41,9 +42,8 @@ def questions(
 
 def add(
     name: Annotated[str, typer.Argument(help="What studies and `compare` call the system.")],
-    predictions: Annotated[
-        Path, typer.Argument(help="Ids and answers, as JSON, JSON Lines or CSV.")
-    ],
+    predictions: PredictionsFile,
+    column: Column = None,
     seed: Annotated[
         int | None,
         typer.Option(
@@ -63,11 +63,15 @@ def add(
 ) -> None:
     """Make a record of a system trained elsewhere, from its answers to the scored questions."""
     from pipeline.analysis.adding import add_system
+    from pipeline.data.predictions import describe_fields
 
     predictions = predictions.resolve()
     project = _open_parameters(profile)
-    made = add_system(project, name, predictions, seed=seed, title=title, on=on, replace=replace)
+    made = add_system(
+        project, name, predictions, column=column, seed=seed, title=title, on=on, replace=replace
+    )
     lines = [f"{name}: EM {made.em:.2f}  F1 {made.f1:.2f} on {made.questions:,} questions"]
+    lines += describe_fields(made.column, made.left_out)
     if made.ignored:
         lines.append(f"Its {made.ignored:,} answers to other questions are ignored.")
     lines.append(f"The record is in {made.record}. `cnaqanet report` takes it into the tables.")

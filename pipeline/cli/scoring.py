@@ -11,22 +11,35 @@ from pipeline.core.errors import UserError, warn
 if TYPE_CHECKING:
     from pipeline.data.questions import Question
 
+PredictionsFile = Annotated[
+    Path, typer.Argument(help="Ids and answers, as JSON, JSON Lines or CSV.")
+]
+Column = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The key or column that holds the predictions.")
+]
+
 
 def score(
     gold: DropFile,
-    predictions: Annotated[
-        Path, typer.Argument(help="Ids and answers, as JSON, JSON Lines or CSV.")
-    ],
+    predictions: PredictionsFile,
+    column: Column = None,
     as_json: AsJson = False,
 ) -> None:
     """Official EM and F1, in percent."""
     from tabulate import tabulate
 
-    from pipeline.data.predictions import read_predictions
+    from pipeline.data.files import blaming
+    from pipeline.data.predictions import describe_fields, read_predictions
+    from pipeline.data.question_ids import check_ids
     from pipeline.data.reader import read_drop
     from pipeline.scoring.summary import score_all, summarize
 
-    questions, answers = read_drop(gold).questions, read_predictions(predictions)
+    questions = read_drop(gold).questions
+    with blaming(gold):
+        check_ids(questions)
+    if not column and predictions.samefile(gold):
+        raise UserError(f"{gold} is given as the predictions too; name those with --column")
+    answers, column, left_out = read_predictions(predictions, questions, column)
     unanswered = _count_unanswered(questions, gold)
     given = [answers.get(question.query_id) for question in questions]
     summary = summarize(questions, score_all(questions, given))
@@ -42,7 +55,8 @@ def score(
     ]
     grid = tabulate(rows, ["", "EM", "F1", "Questions"], "plain", floatfmt=".2f", intfmt=",")
     counts = {"missing": missing, "unknown": unknown_ids, "unanswered": unanswered}
-    emit(as_json, summary | counts, [grid])
+    fields = {"column": column, "left_out": left_out}
+    emit(as_json, summary | counts | fields, [grid, *describe_fields(column, left_out)])
 
 
 def _count_unanswered(questions: list["Question"], gold: Path) -> int:

@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pipeline.core.errors import UserError, warn
 from pipeline.core.layout import record_on
 from pipeline.core.storage import digest, write_atomically, write_json
 from pipeline.data.examples import Examples
 from pipeline.data.labels import examples_of
-from pipeline.data.questions import Corpus
+from pipeline.data.question_ids import check_ids
+from pipeline.data.questions import Corpus, Question
 from pipeline.data.reader import read_drop
 from pipeline.data.settings import NumberSettings
 from pipeline.identity.code import Code
@@ -123,9 +125,19 @@ def _write(
     workings = [working(*pair) for pair in zip(questions, predictions, strict=True)]
     write_answers(record, questions, [GivenAnswer.from_working(each) for each in workings])
     write_record(record, metrics, model.training["history"], rows)
-    write_json(outputs / "dev.json", leaderboard(questions, predictions))
+    _write_by_id(outputs / "dev.json", questions, predictions)
     write_atomically(outputs / "working.jsonl", "\n".join(map(json.dumps, workings)) + "\n")
     return metrics
+
+
+def _write_by_id(path: Path, questions: list[Question], predictions: list[Prediction]) -> None:
+    """Scores go by position and are right whatever the ids, so only this file is given up."""
+    try:
+        check_ids(questions)
+    except UserError as error:
+        warn(f"{path} is not written: {error}")
+    else:
+        write_json(path, leaderboard(questions, predictions))
 
 
 def _answer_test(model_folder: Path, test: Path, outputs: Path) -> dict[str, Any]:
@@ -133,7 +145,7 @@ def _answer_test(model_folder: Path, test: Path, outputs: Path) -> dict[str, Any
     corpus = read_drop(test, "test")
     questions = corpus.questions
     predictions = Predictor(model_folder).answer(questions)
-    write_json(outputs / "leaderboard.json", leaderboard(questions, predictions))
+    _write_by_id(outputs / "leaderboard.json", questions, predictions)
     if not any(answer.texts for question in questions for answer in question.answers):
         return _NO_TEST_SCORES
     summary = summarize(questions, score_all(questions, [p.answer.spans for p in predictions]))

@@ -1,5 +1,6 @@
 """A small data set of our own on the profile `small`, and made-up records of its questions."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +38,11 @@ def write_data(path=DATA, training=STOCK):
         start = STOCK if number < 2 else "Ada Quill raced kites over a windy moor"
         passages[f"p{number}"] = _passage(f"p{number}", _text(f"{start} {number}", held_out=True))
     return write(path, passages)
+
+
+def restart_ids():
+    """The ids of the questions become a, b and c in every passage."""
+    DATA.write_text(re.sub(r'"\w+-([abc])"', r'"\1"', DATA.read_text()))
 
 
 def own_params(slices=None, models=("simple_ne", "simple_bert"), **profile):

@@ -17,7 +17,14 @@ from pipeline.config.project import Project
 from pipeline.core.errors import UserError
 from pipeline.data.splits import load_parts
 from pipeline.records import Record
-from tests.analysis.own_data import DATA, own_params, own_project, record_of, write_data
+from tests.analysis.own_data import (
+    DATA,
+    own_params,
+    own_project,
+    record_of,
+    restart_ids,
+    write_data,
+)
 from tests.analysis.support import csv_rows
 from tests.support import write
 
@@ -49,6 +56,20 @@ def test_the_record_keeps_to_the_scored_questions_and_holds_no_text(project, cap
     assert "score 0: 8 of 24, such as 'p0-b'" in capsys.readouterr().err
     assert Record.load(made.record).summary.f1 == made.f1
     assert not [content for content in published().values() if b"Quill" in content]
+
+
+def test_it_names_the_fields_that_it_left_out_and_keeps_none(project):
+    rows = [{"id": "p0-a", "answer": "40", "mine": "41", "rationale": "Zebras"}]
+    made = add_system(project, "mine", write(Path("rows.json"), rows), column="mine")
+    assert (made.f1, made.column, made.left_out) == (0, "mine", ["answer", "rationale"])
+    assert not [content for content in published().values() if b"Zebras" in content]
+
+
+def test_ids_that_start_again_in_each_passage_are_refused(project):
+    restart_ids()
+    with pytest.raises(UserError, match="24 questions have only 3 different ids"):
+        add_system(project, "mine", write(Path("answers.json"), ANSWERS))
+    assert not project.layout.published("mine-13").exists()
 
 
 def test_its_wrong_answers_can_be_shown(project):
