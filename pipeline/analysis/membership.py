@@ -1,29 +1,31 @@
 """Which questions meet a slice's condition, published as ids so that a clone needs no data."""
 
-import re
+import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
+import regex
 from pydantic import BaseModel
 
 from pipeline.analysis.overlap import training_overlap
 from pipeline.analysis.results import Result
 from pipeline.config.params_file import ParamsFile
 from pipeline.config.slices import SliceRule, ids_path
-from pipeline.core.errors import UserError
+from pipeline.core.errors import UserError, warn
 from pipeline.core.schema import validate
 from pipeline.core.storage import read_versioned, write_json
-from pipeline.data.id_lists import read_ids
+from pipeline.data.id_lists import Ids, pick_questions
+from pipeline.data.question_ids import check_ids
 from pipeline.data.questions import Corpus, Question
 from pipeline.records.scored_questions import unchanged_part
 
 FORMAT = 1
+_SEARCH_SECONDS = 3  # of CPU time for one pattern, and one more for each million characters
 
 Key = Literal["question", "passage", "training_overlap", "ids"]
-Ids = tuple[str, str]  # a question's passage id and query id
 
 
 class Condition(NamedTuple):
@@ -76,10 +78,13 @@ class Membership:
         rows = result.questions
         self._rows = list(zip(rows["passage_id"].tolist(), rows["query_id"].tolist(), strict=True))
         self._path = project.layout.reports / "slices" / f"{self._questions_hash[:12]}.json"
+        self._found: dict[Condition, _Members] = {}
 
     def rows(self, condition: Condition) -> np.ndarray:
         """A mask over the result's rows. Raises `Unavailable`."""
-        members = self._members(condition).ids
+        if condition not in self._found:
+            self._found[condition] = self._members(condition)
+        members = self._found[condition].ids
         chosen = {(passage, query) for passage, queries in members.items() for query in queries}
         return np.array([ids in chosen for ids in self._rows], dtype=bool)
 
@@ -93,12 +98,7 @@ class Membership:
         elif key == "ids":
             raise Unavailable(f"its file {value} is missing")
         else:
-            try:
-                members = self._found_in_the_data(condition)
-            except UserError as error:
-                raise Unavailable(
-                    f"nothing is published for this definition, and {error}"
-                ) from None
+            members = self._found_in_the_data(condition)
         if members != published:
             self._write(self._read() | {condition: members})
         return members
@@ -107,29 +107,39 @@ class Membership:
         return not (training_hash and self._training_hash) or training_hash == self._training_hash
 
     def _listed(self, condition: Condition) -> _Members:
-        listed = read_ids(ids_path(str(condition.value)))
-        passages = listed.difference(query for _, query in self._rows)
-        members = [ids for ids in self._rows if ids[0] in passages or ids[1] in listed]
+        members, unmatched = pick_questions(ids_path(str(condition.value)), self._rows)
+        if unmatched:
+            warn(
+                f"{condition.value}: {len(unmatched):,} ids match none of these "
+                f"{len(self._rows):,} questions or their passages, such as {unmatched[0]!r:.80}"
+            )
         return _Members(**condition._asdict(), ids=_grouped(members))
 
     def _found_in_the_data(self, condition: Condition) -> _Members:
         key, value = condition
         questions, training_hash = self._scored.questions, None
         if key == "training_overlap":
-            training = unchanged_part(self._project, self._record, "train")
+            training = self._part("train")
             training_hash = training.identity()
             shares = training_overlap(_passages(questions), _passages(training.questions))
             chosen = [own for own in questions if shares[own.passage] > float(value)]
         else:
             texts = [own.text if key == "question" else own.passage for own in questions]
-            matching = set(filter(re.compile(str(value)).search, set(texts)))
+            matching = _matching(str(value), set(texts))
             chosen = [own for own, text in zip(questions, texts, strict=True) if text in matching]
+        _check_ids_tell_apart(chosen, questions)
         ids = _grouped((own.passage_id, own.query_id) for own in chosen)
         return _Members(key=key, value=value, training_hash=training_hash, ids=ids)
 
     @cached_property
     def _scored(self) -> Corpus:
-        return unchanged_part(self._project, self._record, "dev")
+        return self._part("dev")
+
+    def _part(self, part: Literal["train", "dev"]) -> Corpus:
+        try:
+            return unchanged_part(self._project, self._record, part)
+        except UserError as error:
+            raise Unavailable(f"nothing is published for this definition, and {error}") from None
 
     def _read(self) -> dict[Condition, _Members]:
         if not self._path.exists():
@@ -146,6 +156,31 @@ class Membership:
         kept = [found[condition] for condition in dict.fromkeys(used) if condition in found]
         file = _MembershipFile(questions_hash=self._questions_hash, conditions=kept)
         write_json(self._path, file.model_dump(exclude_none=True))
+
+
+def _check_ids_tell_apart(chosen: list[Question], questions: list[Question]) -> None:
+    """A slice is stored as ids, so it would take in any other question that has a member's."""
+    inside = {(own.passage_id, own.query_id) for own in chosen}
+    shared = inside & {(own.passage_id, own.query_id) for own in set(questions) - set(chosen)}
+    try:
+        check_ids([own for own in questions if (own.passage_id, own.query_id) in shared])
+    except UserError as error:
+        raise Unavailable(f"inside and outside it, {str(error).removesuffix('.')}") from None
+
+
+def _matching(pattern: str, texts: set[str]) -> set[str]:
+    """The texts in which the pattern is found. Python's own `re` cannot be stopped."""
+    search = regex.compile(pattern).search
+    seconds = _SEARCH_SECONDS + sum(map(len, texts)) / 1e6
+    end = time.process_time() + seconds
+    try:
+        # A negative timeout would be none.
+        return {text for text in texts if search(text, timeout=max(end - time.process_time(), 0))}
+    except (TimeoutError, MemoryError):
+        raise UserError(
+            f"the slice's pattern '{pattern}' takes too long, and was stopped after at most "
+            f"{seconds:.0f} s. The usual cause is a repeat inside a repeat, as in (a+)+."
+        ) from None
 
 
 def _passages(questions: Collection[Question]) -> set[str]:

@@ -1,5 +1,6 @@
 """A slice as params.yaml states it: conditions that pick some of the scored questions."""
 
+import math
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,6 +12,8 @@ from pipeline.core.errors import UserError, unknown
 from pipeline.core.layout import home
 from pipeline.core.schema import Settings
 
+_LONGEST_UNROLLED = 200_000
+
 
 def _compiles(pattern: str) -> str:
     if "\b" in pattern:
@@ -19,7 +22,18 @@ def _compiles(pattern: str) -> str:
         re.compile(pattern)
     except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(f"is not a regular expression ({error})") from None
+    if _unrolled(pattern) > _LONGEST_UNROLLED:
+        raise ValueError("repeats too much: lower its counts, or nest fewer repeats")
     return pattern
+
+
+def _unrolled(pattern: str) -> int:
+    """At most how many copies of one piece the package `regex` makes, with no limit on time or
+    memory, when it compiles the pattern."""
+    repeats = re.findall(r"(\)\s*)?(?:\{(\d+)|\+)", pattern)
+    of_groups = [int(count or 1) + 1 for group, count in repeats if group]
+    of_others = [int(count or 1) for group, count in repeats if not group]
+    return math.prod(of_groups) * max([1, *of_others])
 
 
 def _as_list(value: Any) -> Any:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pipeline.core.errors import UserError, warn
 from pipeline.core.layout import home
 from pipeline.core.storage import digest
-from pipeline.data.id_lists import PASSAGE_COLUMNS, read_ids
+from pipeline.data.id_lists import read_passage_ids
 from pipeline.data.questions import Corpus
 from pipeline.data.settings import DataSettings
 
@@ -21,7 +21,7 @@ class PassageList(NamedTuple):
         if not settings.passages:
             return None
         path = home() / Path(settings.passages).expanduser()
-        listed = cls(path, read_ids(path, PASSAGE_COLUMNS) - {""})
+        listed = cls(path, read_passage_ids(path))
         if not listed.ids:
             raise UserError(f"{path} lists no passage")
         return listed

@@ -1,8 +1,10 @@
 import json
+import time
 from pathlib import Path
 
 import pytest
 
+from pipeline.analysis import membership
 from pipeline.analysis.overlap import training_overlap
 from pipeline.analysis.pair import compare_models
 from pipeline.analysis.report import write_report
@@ -12,8 +14,9 @@ from pipeline.analysis.tables.table import Established
 from pipeline.config.project import Project
 from pipeline.core.errors import UserError
 from pipeline.data.splits import load_parts
-from tests.analysis.own_data import DATA, own_project, record_of, write_data
+from tests.analysis.own_data import DATA, own_project, record_of, restart_ids, write_data
 from tests.analysis.support import csv_rows, project_with, tables_of
+from tests.caps import memory_cap
 from tests.records import fake_record
 from tests.support import params
 
@@ -77,6 +80,68 @@ def test_each_condition_picks_its_questions_with_and_then_without_the_data(
 def test_a_file_of_ids_as_it_is_really_saved(recorded, content):
     Path("ids.txt").write_bytes(content)
     assert picked({"ids": "ids.txt"}) == ["p1-a", *ids("abc", [2])]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Passage ID,Query ID",
+        "passageId,questionId",
+        "Hard questions\nPassage ID,Query ID",
+        "Hard; picked on Tuesday,\n,\npassage_id,query_id",
+        "Where,Which\nPassage ID,Query ID",
+        "Passage,Query\nID,ID",
+        "Passage ID,Query ID\n(text),(text)",
+    ],
+)
+def test_a_table_of_questions_does_not_pick_their_whole_passages(recorded, header):
+    Path("ids.csv").write_text(f"{header}\np1,p1-a\np2,p2-b\n")
+    assert picked({"ids": "ids.csv"}) == ["p1-a", "p2-b"]
+
+
+@pytest.mark.parametrize("header", ["", "Text,Item\n", "passage_id,uuid\n"])
+def test_a_table_that_does_not_name_its_questions_is_refused(recorded, header):
+    Path("ids.csv").write_text(f"{header}p1,p1-a\np2,p2-b\n")
+    with pytest.raises(UserError, match=r"ids\.csv: has several columns"):
+        picked({"ids": "ids.csv"})
+
+
+def test_the_ids_that_match_nothing_are_counted(recorded, capsys):
+    Path("ids.csv").write_text("Passage ID,note\np1,hard\np9,\np10,\n")
+    assert picked({"ids": "ids.csv"}) == ids("abc", [1])
+    assert "ids.csv: 2 ids match none of these 24 questions" in capsys.readouterr().err
+
+
+def test_an_id_that_every_passage_has_needs_its_passage(in_tmp):
+    write_data()
+    restart_ids()
+    record_of(own_project(), "simple_ne", "b")
+    Path("ids.csv").write_text("passage_id,query_id\np1,a\np2,b\n")
+    assert picked({"ids": "ids.csv"}) == ["a", "b"]
+    assert picked({"question": "Who"}) == ["c"] * 8
+    Path("ids.csv").write_text("a\n")
+    with pytest.raises(UserError, match="8 passages have a question with the id 'a'"):
+        picked({"ids": "ids.csv"})
+
+
+def test_a_pattern_does_not_take_in_other_questions_with_the_same_ids(in_tmp):
+    write_data()
+    DATA.write_text(DATA.read_text().replace('-c"', '-b"'))
+    record_of(own_project(), "simple_ne", "b")
+    assert picked({"question": "Who"}) is None
+
+
+def test_a_pattern_that_backtracks_without_end_is_answered_or_stopped(recorded, monkeypatch):
+    monkeypatch.setattr(membership, "_SEARCH_SECONDS", 0.2)
+    start = time.process_time()
+    with memory_cap():
+        assert picked({"passage": r"^(\w+\s?)+ yards$"}) == []
+        with pytest.raises(UserError, match=r"pattern .* takes too long"):
+            picked({"passage": r"^(\w|\w\w|.)*\d{4}"})
+        for huge in ("a{100000000}", "((a{1000}){1000}){1000}", "(" * 30 + "a" + ")+" * 30):
+            with pytest.raises(UserError, match=r"slices\.own\.passage: repeats too much"):
+                picked({"passage": huge})
+    assert time.process_time() - start < 5
 
 
 def test_a_file_of_ids_is_followed_and_needs_no_data(recorded):
