@@ -1,7 +1,6 @@
 """Answering with an exported model, and scoring answers. Neither needs a workspace."""
 
 import json
-import math
 import tempfile
 import threading
 import weakref
@@ -12,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from cnaqanet._launch import INSTALLED, UserError
-from cnaqanet._process import Command, run_command
+from cnaqanet._process import Command, options, run_command
 
 Location = str | PathLike[str]
 
@@ -24,8 +23,9 @@ def absolute(path: Location) -> Path:
 class ExportedModel:
     """An exported model, which stays loaded for as long as this object is kept."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, trust_code: bool) -> None:
         self._folder, self._one_at_a_time = folder, threading.Lock()
+        self._flags = ["--trust-code"] if trust_code else []
         self._load()
 
     def __repr__(self) -> str:
@@ -45,7 +45,7 @@ class ExportedModel:
             return self._exchange(request)
 
     def _load(self) -> None:
-        self._command = Command(INSTALLED, ["answer", str(self._folder)], piped=True)
+        self._command = Command(INSTALLED, ["answer", *self._flags, str(self._folder)], piped=True)
         self._close = weakref.finalize(self, self._command.close)
         self._exchange("")  # the first reply comes unasked, once the model is loaded
 
@@ -73,15 +73,21 @@ def _as_pair(pair: Any) -> tuple[str, str]:
     raise UserError(f"expected a passage and a question as two strings, and got {pair!r:.80}")
 
 
-def load_model(folder: Location) -> ExportedModel:
-    """Opens a folder that `cnaqanet export` wrote. This runs the code in it."""
-    return ExportedModel(absolute(folder))
+def load_model(folder: Location, *, trust_code: bool = False) -> ExportedModel:
+    """Opens a folder that `cnaqanet export` wrote.
+
+    If its code is not the installed release's, it is refused unless you trust that code to run.
+    """
+    return ExportedModel(absolute(folder), trust_code)
 
 
-def score(gold_path: Location, predictions: Location | Mapping[str, Any]) -> dict[str, Any]:
+def score(
+    gold_path: Location, predictions: Location | Mapping[str, Any], *, column: str | None = None
+) -> dict[str, Any]:
     """Official `em` and `f1` in percent, with all else that `cnaqanet score --json` gives.
 
-    `predictions` is a file, or maps each query id to a string, a number or a list of them.
+    `predictions` is a file, a DataFrame, or maps each query id to its answer. `column` names the
+    key or column that holds the predictions.
     """
     with tempfile.TemporaryDirectory() as scratch:
         if isinstance(predictions, str | PathLike):
@@ -89,20 +95,22 @@ def score(gold_path: Location, predictions: Location | Mapping[str, Any]) -> dic
         else:
             file = Path(scratch, "predictions.json")
             file.write_text(json.dumps(_plain(predictions), default=_from_numpy))
-        return run_command(INSTALLED, ["score", "--json", str(absolute(gold_path)), str(file)])
+        given = [*options(column=column, json=True), str(absolute(gold_path)), str(file)]
+        return run_command(INSTALLED, ["score", *given])
 
 
-def _plain(predictions: Mapping[str, Any]) -> dict[str, Any]:
+def _plain(predictions: Any) -> Any:
+    if hasattr(predictions, "columns"):  # a DataFrame, whose ids may be its index
+        is_named = predictions.index.name not in (None, *predictions.columns)
+        return predictions.reset_index(drop=not is_named).to_dict("records")
     if not hasattr(predictions, "items"):
         raise UserError("predictions should be a file, or map each query id to its answer")
-    # In a pandas Series, a missing answer is NaN.
-    return {
-        str(query_id): None if isinstance(answer, float) and math.isnan(answer) else answer
-        for query_id, answer in predictions.items()
-    }
+    return {str(query_id): answer for query_id, answer in predictions.items()}
 
 
 def _from_numpy(value: Any) -> Any:
+    if repr(value) == "<NA>":  # a missing answer in pandas, as NaN is
+        return None
     if not hasattr(value, "tolist"):
         raise UserError(f"an answer should be a string, a number or a list, not {value!r:.80}")
     return value.tolist()

@@ -31,7 +31,10 @@ def find_workspace(start: Path) -> Path | None:
 
 
 def main() -> None:
-    use_installed = "".join(sys.argv[1:2]) in _COMMANDS_OF_THE_INSTALLED_RELEASE
+    command = "".join(sys.argv[1:2])
+    # An export needs no workspace, and its code is held against the installed release's.
+    opens_export = command == "predict" and "--from" in (own.split("=")[0] for own in sys.argv)
+    use_installed = opens_export or command in _COMMANDS_OF_THE_INSTALLED_RELEASE
     try:
         workspace = None if use_installed else find_workspace(Path.cwd())
     except UserError as error:

@@ -118,8 +118,8 @@ def harbour_questions():
 def test_the_export_gives_the_same_answers(tmp_path):
     export, questions = unpack("export.tar.xz", tmp_path / "export"), harbour_questions()
     expected = EXPECTED["answers_of_the_export"]
-    assert cnaqanet.load_model(export).answer_all(questions.values()) == expected
-    command = [CNAQANET, "predict", "--from", export, HARBOURS, "--out", "out.json"]
+    assert cnaqanet.load_model(export, trust_code=True).answer_all(questions.values()) == expected
+    command = [CNAQANET, "predict", "--from", export, "--trust-code", HARBOURS, "--out", "out.json"]
     subprocess.run(command, cwd=tmp_path, check=True)
     answers = {name: found["answer"] for name, found in zip(questions, expected, strict=True)}
     assert json.loads((tmp_path / "out.json").read_bytes()) == answers

@@ -34,11 +34,11 @@ def frame(
     print(json.dumps(frames.as_json(found)))
 
 
-def answer(folder: Path) -> None:
+def answer(folder: Path, trust_code: bool = False) -> None:
     """Keep an exported model loaded, and answer each line of JSON on standard input."""
     from pipeline.inference.exported import answering_command
 
-    command = answering_command(folder)
+    command = answering_command(folder, trust_code)
     os.execv(command[0], command)
 
 

@@ -20,6 +20,10 @@ def predict(
         Path | None,
         typer.Option("--from", metavar="DIR", help="An exported model, in place of --model."),
     ] = None,
+    trust_code: Annotated[
+        bool,
+        typer.Option("--trust-code", help="Run an export's code that is not this release's."),
+    ] = False,
     profile: ProfileName = None,
     as_json: AsJson = False,
 ) -> None:
@@ -32,19 +36,23 @@ def predict(
     if not (model or exported) or (exported and (model or profile)):
         raise UserError("give either --model, with a --profile if need be, or --from")
     from pipeline.core.storage import write_json
+    from pipeline.data.files import blaming
+    from pipeline.data.predictions import check_replaceable
+    from pipeline.data.question_ids import check_ids
     from pipeline.data.reader import read_drop
     from pipeline.inference.exported import explain_with_export
 
     if data and out:
         out = out.resolve()
-        if out == data.resolve() or out.is_dir():
-            raise UserError(f"--out {out} is the data itself or a folder; name a new file")
+        check_replaceable(out)
         questions = read_drop(data).questions
+        with blaming(data):
+            check_ids(questions)
         texts = [(each.passage, each.text) for each in questions]
     else:
         texts = [(passage or "", question or "")]
     if exported:
-        explained = explain_with_export(exported, texts)
+        explained = explain_with_export(exported, texts, trust_code)
     else:
         explained = open_trained(model or "", profile).explain(texts)
     if out:

@@ -1,6 +1,6 @@
-"""The script that answers with an exported model's own code, which may be of any release.
+"""The script that answers with an exported model, whose own code may be of any release.
 
-    python -P export_process.py FOLDER
+    python -P export_process.py MODEL CODE
 
 It prints a line of JSON once the model is loaded, and another for each line of
 `[[passage, question], ...]` that it reads. Each is `{"answers": [...]}` or `{"error": "..."}`.
@@ -24,9 +24,9 @@ def _exit_with(parent: int) -> None:
     os._exit(1)
 
 
-def _serve(folder: Path, replies: TextIO) -> None:
-    os.chdir(folder / "code")  # a head may name a file by its path in the workspace
-    sys.path.insert(0, str(folder / "code"))
+def _serve(model: Path, code: Path, replies: TextIO) -> None:
+    os.chdir(code)  # a head may name a file by its path in the workspace
+    sys.path.insert(0, str(code))
     from pipeline.core.errors import UserError
 
     predictor, request = None, "[]"
@@ -34,7 +34,7 @@ def _serve(folder: Path, replies: TextIO) -> None:
         try:
             from pipeline.inference.predictor import Predictor
 
-            predictor = predictor or Predictor(folder / "model")
+            predictor = predictor or Predictor(model)
             reply: dict[str, object] = {"answers": predictor.explain(json.loads(request))}
         except (UserError, OSError) as error:
             reply = {"error": str(error)}
@@ -51,7 +51,7 @@ def main() -> None:
     threading.Thread(target=_exit_with, args=[os.getppid()], daemon=True).start()
     with suppress(KeyboardInterrupt, BrokenPipeError), os.fdopen(os.dup(1), "w") as replies:
         os.dup2(2, 1)  # so that what a user's head prints is not taken for a reply
-        _serve(Path(sys.argv[1]), replies)
+        _serve(Path(sys.argv[1]), Path(sys.argv[2]), replies)
 
 
 if __name__ == "__main__":

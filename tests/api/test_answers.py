@@ -14,6 +14,7 @@ import pytest
 
 import cnaqanet
 from pipeline.core.errors import UserError
+from pipeline.core.storage import file_digest
 from pipeline.data.reader import read_drop
 from pipeline.inference.exported import explain_with_export, write_export
 from pipeline.inference.predictor import Predictor, leaderboard
@@ -81,6 +82,9 @@ def with_edited_code(exported, folder, addition):
     shutil.copytree(exported, folder)
     with (folder / "code/pipeline/inference/predictor.py").open("a") as file:
         file.write(addition)
+    index = json.loads((folder / "export.json").read_bytes())
+    index["files"] = {name: file_digest(folder / name) for name in index["files"]}
+    write(folder / "export.json", index)
     return folder
 
 
@@ -88,14 +92,16 @@ def test_an_export_answers_with_its_own_code_whatever_that_prints(exported, in_t
     (in_tmp / "pipeline.py").write_text("raise SystemExit('the wrong pipeline')")
     mine = "Predictor.explain = lambda self, texts: print('{') or [{'answer': 'mine'}]"
     copy, ours = with_edited_code(exported, in_tmp / "copy", mine), sys.modules["pipeline"]
-    assert explain_with_export(copy, [ASKED]) == [{"answer": "mine"}]
+    with pytest.raises(cnaqanet.UserError, match=r"predictor\.py.*trust_code=True"):
+        cnaqanet.load_model(copy)
+    assert explain_with_export(copy, [ASKED], trust_code=True) == [{"answer": "mine"}]
     assert sys.modules["pipeline"] is ours
 
 
 def test_a_package_that_an_export_lacks_is_named(exported, tmp_path):
     copy = with_edited_code(exported, tmp_path / "copy", "import no_such_package")
     with pytest.raises(UserError, match="imports no_such_package, which is not installed"):
-        explain_with_export(copy, [ASKED])
+        explain_with_export(copy, [ASKED], trust_code=True)
 
 
 @pytest.fixture
@@ -117,7 +123,7 @@ def test_a_model_answers_again_after_an_interrupt(slow):
         wait_for((slow / "code/busy").exists, "the slow answer")
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 
-    model = cnaqanet.load_model(slow)
+    model = cnaqanet.load_model(slow, trust_code=True)
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=interrupt).start()
     with pytest.raises(KeyboardInterrupt):
@@ -128,7 +134,7 @@ def test_a_model_answers_again_after_an_interrupt(slow):
 
 def test_an_exports_process_ends_with_a_killed_predict(slow):
     command = [CNAQANET, "predict", "--from", slow, "--passage", "", "--question", "wait"]
-    with subprocess.Popen(command) as predict:
+    with subprocess.Popen([*command, "--trust-code"]) as predict:
         wait_for((slow / "code/busy").exists, "the slow answer")
         (child,) = psutil.Process(predict.pid).children()
         predict.kill()
@@ -144,3 +150,6 @@ def test_score_takes_a_file_or_answers_as_python_holds_them(in_tmp):
     assert (found["em"], found["f1"], found["missing"]) == (50, 50, 1)
     write(in_tmp / "answers.json", {"0": "190", "1": ["nets", "oars"], "2": "8"})
     assert cnaqanet.score("gold.json", "answers.json") == found
+    table = pd.DataFrame({"answer": "190", "mine": held.fillna(pd.NA)}).rename_axis("query_id")
+    fields = {"column": "mine", "left_out": ["answer"]}
+    assert cnaqanet.score("gold.json", table, column="mine") == found | fields

@@ -66,6 +66,11 @@ def test_init_and_upgrade_are_the_installed_releases(workspace, name):
     assert f"Usage: cnaqanet {name}" in start(workspace / "stages", name, "--help").communicate()[0]
 
 
+def test_an_export_is_checked_by_the_installed_release(workspace):
+    output, _ = start(workspace, "predict", "--from=.", "--passage=a", "--question=b").communicate()
+    assert "no exported model" in output
+
+
 @pytest.mark.parametrize("lacking", ["pipeline/__init__.py", "pipeline/analysis/frames.py"])
 def test_a_workspace_of_the_first_release_or_without_code_is_told_to_upgrade(workspace, lacking):
     (workspace / lacking).unlink()

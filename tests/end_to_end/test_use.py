@@ -114,9 +114,12 @@ def test_the_manuals_head_trains_and_predicts_in_a_workspace_from_a_wheel(tmp_pa
 
     below.run(program, "export", "--model", "mine", "../../my model", **wheel)
     shutil.rmtree(study.root)
-    assert outside.run(program, "predict", "--from", "my model", *asked, **wheel) == yes
+    assert (
+        outside.run(program, "predict", "--from", "my model", "--trust-code", *asked, **wheel)
+        == yes
+    )
     answering = (
-        "import cnaqanet; model = cnaqanet.load_model('my model');"
+        "import cnaqanet; model = cnaqanet.load_model('my model', trust_code=True);"
         "print(model.answer('Gate 998 is shut.', 'Can we pass?')['answer'])"
     )
     assert outside.run("python", "-c", answering, **wheel) == "no\n"
