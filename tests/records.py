@@ -15,8 +15,11 @@ CODE = Code()
 NEAR_MISS = 0.5  # the F1 of a wrong answer to a span question, so that EM and F1 differ
 
 
-def fake_record(project, model, right, seed=13, on=None, **changes):
-    """`right` says which of the 200 questions were answered exactly. `on` is a further set."""
+def fake_record(project, model, right, seed=13, on=None, curve=None, steps=10, **changes):
+    """`right` says which of the 200 questions were answered exactly. `on` is a further set.
+
+    `curve` is F1 after each epoch, and `steps` are those of an epoch.
+    """
     em = np.array(right, dtype=float)
     scores = np.stack([em, np.maximum(em, NEAR_MISS * (np.array(KINDS) == "span"))], axis=1)
     parameters = project.parameters(model)
@@ -52,8 +55,8 @@ def fake_record(project, model, right, seed=13, on=None, **changes):
         "commit": None,
     }
     history = [
-        {"epoch": epoch, "loss": 1 / epoch, "em": metrics["em"], "f1": metrics["f1"], "seconds": 1}
-        for epoch in (1, 2)
+        {"epoch": at, "step": at * steps, "loss": 1 / at, "em": f1, "f1": f1, "seconds": 1_800}
+        for at, f1 in enumerate(curve or [metrics["f1"]] * 2, start=1)
     ]
     folder = project.layout.published(f"{model}-{seed}")
     if on:

@@ -6,10 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.analysis.pair import compare_models, compare_pair
+from pipeline.analysis.number_counts import training_numbers
+from pipeline.analysis.pair import compare_models
 from pipeline.analysis.report import write_report
 from pipeline.analysis.results import Result, load_result
 from pipeline.analysis.slices import slice_masks
+from pipeline.analysis.stats.contrast import Estimator
 from pipeline.analysis.tables.table import show
 from pipeline.config.project import Project
 from pipeline.data.splits import load_parts
@@ -30,8 +32,9 @@ def runs_of(profile):
 
 def with_records_of(profile):
     project = Project.of(params(), profile)
-    for name in ("runs", "slices"):
-        shutil.copytree(ROOT / project.layout.reports / name, project.layout.reports / name)
+    for folder in (project.layout.reports / name for name in ("runs", "slices", "numbers")):
+        if (ROOT / folder).exists():
+            shutil.copytree(ROOT / folder, folder)
     shutil.copytree(ROOT / "passages", "passages")
     shutil.copy(ROOT / "kept.json", ".")
     return project
@@ -124,6 +127,16 @@ def test_the_published_slices_are_those_of_the_data(project, source):
     assert (slices / published.name).read_bytes() == published.read_bytes()
 
 
+def test_the_published_counts_of_numbers_are_those_of_the_data(project, source):
+    folder, values = project.layout.reports / "numbers", params()
+    shutil.rmtree(folder)
+    values["profiles"][project.profile]["data"]["source"] = str(source)
+    for model in ("simple_baseline", "simple_ne"):
+        training_numbers(Project.of(values, project.profile), load_result(project, model))
+    written = {path.name: path.read_bytes() for path in folder.iterdir()}
+    assert written == {path.name: path.read_bytes() for path in (ROOT / folder).iterdir()}
+
+
 def test_the_records_are_of_drop_and_hold_none_of_its_text(project, source):
     parts = load_parts(project.active.data, source)
     for metrics in (Record.load(run).metrics for run in runs_of(project.profile)):
@@ -155,7 +168,7 @@ def test_the_tuning_runs_are_quoted_as_their_records_have_them():
         curve = ", ".join(map(show, record.history["f1"]))
         assert re.search(rf"`{name}-13` (\|[^|]*){{3}}\| {curve} \| {record.summary.em:.2f} ", page)
         results.append(Result(name, name, [record], {}, [], []))
-    assert show(compare_pair(*results).f1) in page
+    assert show(Estimator().difference("", *results).estimate.interval) in page
 
 
 def planned_on_fifth():

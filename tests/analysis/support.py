@@ -3,9 +3,8 @@
 import csv
 from pathlib import Path
 
-from pipeline.analysis.outputs import study_reports, study_tables
-from pipeline.analysis.pair import compare_pair
-from pipeline.analysis.results import PublishedResults
+from pipeline.analysis.outputs import study_tables
+from pipeline.analysis.profile import ProfileAnalysis
 from pipeline.config.project import Project
 from tests.records import fake_record, scattered
 from tests.support import params
@@ -30,16 +29,11 @@ def run_grid(project, count_at, skipped=()):
 
 
 def report_of(project, name="own"):
-    return next(report for report in study_reports(project) if report.study.name == name)
+    return next(own for own in ProfileAnalysis(project).reports if own.study.name == name)
 
 
 def tables_of(project, name="own"):
     return study_tables(report_of(project, name))
-
-
-def compared(project, a, b):
-    published = PublishedResults(project)
-    return compare_pair(published.require(a), published.require(b), published.with_several_seeds())
 
 
 def csv_rows(name, profile="small"):

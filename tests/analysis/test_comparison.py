@@ -7,13 +7,15 @@ from typer.testing import CliRunner
 
 from pipeline.analysis import causes
 from pipeline.analysis.notes import notices
+from pipeline.analysis.pair import compare_models
+from pipeline.analysis.profile import ProfileAnalysis
 from pipeline.analysis.results import load_result
 from pipeline.analysis.tables.claims import claims_table
 from pipeline.cli import reading
 from pipeline.cli.app import app
 from pipeline.config.project import Project
 from pipeline.core.errors import UserError
-from tests.analysis.support import compared, tables_of
+from tests.analysis.support import tables_of
 from tests.records import fake_record, first, scattered
 from tests.support import params
 
@@ -54,10 +56,10 @@ def test_seed_noise_is_unknown_then_borrowed_then_measured(project, compare):
 
     train(project, "kept_hyphens", [56, 60, 64])
     borrowed = compare(*PAIR)
-    assert (borrowed["seed_noise"], borrowed["verdict"]) == ("borrowed", "higher")
+    assert (borrowed["seed_noise"], borrowed["verdict"]) == ("borrowed", "higher (noise assumed)")
     assert borrowed["f1"]["low"] < alone["f1"]["low"] - 1
-    assert "borrowed from kept_hyphens." in " ".join(borrowed["notes"])
-    assert "borrowed from kept_hyphens." in notes_of(project, "differences")
+    assert "borrowed from kept_hyphens," in " ".join(borrowed["notes"])
+    assert "borrowed from kept_hyphens," in notes_of(project, "differences")
     (in_report,) = tables_of(project, "table1")["differences"].column("F1")
     assert in_report._asdict() == borrowed["f1"]
 
@@ -71,14 +73,16 @@ def test_noise_is_borrowed_from_models_with_the_same_body_if_there_are_any(proje
         train(project, model, [count])
     train(project, "kept_hyphens", [40, 60, 80])
     before = compare(*PAIR)
-    assert "best is borrowed from kept_hyphens." in " ".join(compare("simple_ne", "best")["notes"])
+    assert "best is assumed. It is borrowed from kept_hyphens" in " ".join(
+        compare("simple_ne", "best")["notes"]
+    )
 
     # Far quieter, and so it would narrow the others' intervals.
     train(project, "minilm", [180, 181, 180])
     assert compare(*PAIR) == before
     notes = " ".join(compare("simple_ne", "best")["notes"])
-    assert "of simple_ne is borrowed from kept_hyphens." in notes
-    assert "of best is borrowed from minilm." in notes
+    assert "of simple_ne is assumed. It is borrowed from kept_hyphens" in notes
+    assert "of best is assumed. It is borrowed from minilm" in notes
 
 
 def test_a_study_that_names_no_seeds_counts_those_that_another_gave_its_models(in_tmp):
@@ -105,7 +109,7 @@ def test_a_study_that_names_no_seeds_counts_those_that_another_gave_its_models(i
 def test_other_code_or_training_data_is_named(project, key, values, cause, line):
     for model, value in zip(PAIR, values, strict=True):
         fake_record(project, model, first(3), **{key: value})
-    pair = compared(project, *PAIR)
+    pair = compare_models(project, *PAIR)
     assert causes.describe(pair.differs)[-1] == line
     assert f"These runs differ in {cause}" in " ".join(pair.notes)
     assert line in tables_of(project, "table1")["differences"].column("What differs")[0]
@@ -119,7 +123,7 @@ def test_other_code_or_training_data_is_named(project, key, values, cause, line)
 def test_what_a_record_does_not_know_is_no_difference(project):
     fake_record(project, "simple_baseline", first(3), code={COUNT: "a"}, answers_hash="a")
     fake_record(project, "simple_ne", first(3), code=None)
-    pair = compared(project, *PAIR)
+    pair = compare_models(project, *PAIR)
     assert list(pair.differs) == ["numbers.extractor", "numbers.tokens"]
     assert "differ" not in " ".join(pair.notes)
 
@@ -151,7 +155,7 @@ def test_nothing_is_paired_across_questions_or_answers(project, changes, reason,
     odd_record("simple_ne", 13)
     odd_record("simple_bert", 13)
     with pytest.raises(UserError, match=message):
-        compared(project, *PAIR)
+        compare_models(project, *PAIR)
     tables = tables_of(project, "table1")
     assert tables["scores"].column("Full F1")[1].ours == reason
     assert tables["differences"].column("F1")[0] == reason
@@ -171,8 +175,7 @@ def test_test_scores_of_different_files_are_not_subtracted(project, test_hash, q
     )
     test = {"em": 2, "f1": 4, "questions": questions}
     fake_record(project, "cnaqanet", first(2), test=test, test_hash=test_hash)
-    results = {model: load_result(project, model) for model in ("naqanet", "cnaqanet")}
-    assert claims_table(results).column("Ours")[-1] == shown
+    assert claims_table(ProfileAnalysis(project)).column("Ours")[-1] == shown
     comparable = shown == "+2.00"
     assert ("different files" not in notes_of(project, study="table2")) == comparable
     assert tables_of(project, "table2")["scores"].column("Test F1")[1].is_best == comparable
@@ -183,14 +186,14 @@ def test_many_differences_are_no_ablation_and_idle_ones_are_not_listed(project):
     fake_record(project, "simple_ne", first(3), parameters=parameters.model_dump())
     fake_record(project, "best", first(8))
     fake_record(project, "simple_bert", first(4))
-    pair = compared(project, "simple_ne", "best")
+    pair = compare_models(project, "simple_ne", "best")
     assert "no ablation" in pair.notes[0] and "no ablation" in notes_of(
         project, "differences", "beyond"
     )
     assert not {"training.precision", "training.checkpoint_seconds"} & pair.differs.keys()
-    assert "no ablation" not in " ".join(compared(project, "simple_ne", "simple_bert").notes)
+    assert "no ablation" not in " ".join(compare_models(project, "simple_ne", "simple_bert").notes)
     fake_record(project, "simple_bert", first(4), hardware={"precision": "bf16"})
-    assert "training.precision" in compared(project, "simple_ne", "simple_bert").differs
+    assert "training.precision" in compare_models(project, "simple_ne", "simple_bert").differs
 
 
 def test_notes_on_how_an_epoch_was_picked(project):

@@ -4,10 +4,14 @@ from dataclasses import replace
 
 import pytest
 
-from pipeline.analysis.outputs import study_output, study_reports, study_tables
+from pipeline.analysis.outputs import study_output, study_tables
+from pipeline.analysis.profile import ProfileAnalysis
 from pipeline.analysis.render import design_figures, model_figures
 from pipeline.analysis.render.canvas import drawing, model_labels
+from pipeline.analysis.slices import Slices
+from pipeline.analysis.stats.contrast import Estimator
 from pipeline.analysis.stats.intervals import Interval
+from pipeline.analysis.stats.verdicts import Verdict
 from pipeline.analysis.studies import StudyReport
 from pipeline.config.project import Project
 from pipeline.records import Record
@@ -50,7 +54,7 @@ def test_vary_ranks_its_changes():
         "undecided",
     ]
     assert "Established: slow (−" in output.findings and "Undecided: narrow" in output.findings
-    assert list(output.figures) == ["differences", "errors", "curves"]
+    assert list(output.figures) == ["differences", "over-epochs", "errors", "curves"]
 
 
 def test_steps_are_measured_from_the_one_before():
@@ -81,8 +85,8 @@ def test_a_grid_has_effects_a_heat_map_and_curves():
     )
     report = report_of(project)
     assert list(em(study_tables(report)["effects"]).values()) == [
-        -5,
-        -16,
+        5,
+        -11,
         pytest.approx(-22 / 3),
         0,
         8,
@@ -117,7 +121,7 @@ def test_two_cells_that_are_one_model_count_as_one():
     run_grid(project, lambda new, three: 80 + new * (10 + 20 * three))
     report = report_of(project)
     assert len(report.present) == 3
-    _, operands, interaction = (own.f1.interval for _, own in report.effects)
+    _, operands, interaction = (own.estimate.interval for _, own in report.effects)
     assert interaction == pytest.approx([2 * value for value in operands])
     assert list(em(study_tables(report)["effects"]).values()) == [10, 5, 10]
 
@@ -144,7 +148,8 @@ def test_results_cut_down_to_some_rows_give_those_rows_figures(kept, gain):
         )
         for model, result in whole.results.items()
     }
-    tables = study_output(StudyReport(whole.study, part)).tables
+    shared = Estimator(), lambda own: Verdict.of(own, []), lambda result: Slices([], {})
+    tables = study_output(StudyReport(whole.study, part, *shared)).tables
     (cell,) = tables["differences"].column("EM")
     assert (cell.delta if isinstance(cell, Interval) else cell) == gain
     assert tables["differences"].column("Arithmetic F1") == [None]
@@ -156,7 +161,7 @@ def test_many_models_are_read_once_and_drawn_in_part(monkeypatch):
     run_grid(project, lambda level: 50 + level)
     loaded, load = [], Record.load
     monkeypatch.setattr(Record, "load", lambda folder: loaded.append(folder) or load(folder))
-    reports = study_reports(project)
+    reports = ProfileAnalysis(project).reports
     assert len(loaded) == len(set(loaded)) == 30
     curves = model_figures.curves_figure(reports[0], model_figures.palette_of(reports))
     assert curves.legends[0].get_texts()[-1].get_text() == "The other 23 models"
@@ -167,7 +172,7 @@ def test_a_model_keeps_its_colour_and_shares_it_with_no_neighbour():
     project = Project.of(params(), "small")
     for model in ("simple_baseline", "simple_ne", "simple_bert", "best", "kept_hyphens"):
         fake_record(project, model, first(3))
-    reports = [report for report in study_reports(project) if report.shown]
+    reports = [report for report in ProfileAnalysis(project).reports if report.shown]
     palette, colours = model_figures.palette_of(reports), {}
     for report in reports:
         lines = model_figures.curves_figure(report, palette).axes[0].lines

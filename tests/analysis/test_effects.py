@@ -9,8 +9,8 @@ from pipeline.config.fractions import fraction
 from pipeline.config.grids import Factor
 
 
-def switches(names, reference=0):
-    return [Factor(name, ["without", "with"], reference) for name in names]
+def switches(names):
+    return [Factor(name, ["without", "with"]) for name in names]
 
 
 def measured(factors, cells, truth, finished=None):
@@ -19,7 +19,7 @@ def measured(factors, cells, truth, finished=None):
 
 
 def test_a_full_grid_of_any_levels():
-    factors = [Factor("a", ["x", "y", "z"], reference=1), *switches("bc")]
+    factors = [Factor("a", ["x", "y", "z"], origin=1), *switches("bc")]
     cells = list(product(range(3), range(2), range(2)))
 
     def truth(a, b, c):
@@ -40,14 +40,6 @@ def test_a_full_grid_of_any_levels():
     )
 
 
-def test_taking_a_part_away_is_not_named_as_the_parts_effect():
-    factors = [*switches("a", reference=1), *switches("b")]
-    cells = list(product(range(2), repeat=2))
-    assert measured(factors, cells, lambda a, b: 4 * a + 3 * b) == pytest.approx(
-        {"a (with → without)": -4, "b": 3, "a (with → without) × b": 0}
-    )
-
-
 def test_a_missing_cell_adds_no_bias():
     cells = list(product(range(2), repeat=3))
     found = measured(switches("abc"), cells, lambda a, b, c: a + 10 * b + 100 * c, cells[:-1])
@@ -64,9 +56,9 @@ def test_a_fraction_finds_every_main_effect(count, models, reference):
     cells = [tuple(level ^ reference for level in cell) for cell in fraction(count, models)]
 
     def truth(*cell):
-        return sum(2**place for place, level in enumerate(cell) if level != reference)
+        return sum(2**place for place, level in enumerate(cell) if level)
 
-    found = list(measured(switches("abcdefghi"[:count], reference), cells, truth).values())
+    found = list(measured(switches("abcdefghi"[:count]), cells, truth).values())
     assert found[:count] == pytest.approx([2**place for place in range(count)])
     assert not any(found[count:])
 

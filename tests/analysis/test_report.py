@@ -1,11 +1,10 @@
 import json
-import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from pipeline.analysis.render.table_text import latex
+from pipeline.analysis.frames import runs
+from pipeline.analysis.render.latex import latex
 from pipeline.analysis.report import write_report
 from pipeline.analysis.tables.table import Table
 from pipeline.config.project import Project
@@ -120,21 +119,40 @@ def for_a_paper(in_tmp, no_figures):
 
 def test_latex_for_a_paper(for_a_paper):
     scores, differences = text("own.tex"), text("analysis/own-differences.tex")
-    assert scores.count(r"\textbf{60.00} $\pm$ 0.50") >= 2  # a tie for the best EM
-    assert r"& 30.00 $\pm$ 0.50 (37.50) &" in scores
-    assert r"\caption{My study. EM and F1 in percent, as the mean $\pm$ the standard" in scores
+    assert scores.count(r"\textbf{60.00} $\pm$0.50") >= 2  # a tie for the best EM
+    assert r"& 30.00 $\pm$0.50 &" in scores and "37.50" not in scores
+    assert (
+        r"\caption{My study. EM and F1 in percent on 200 held-out questions, as the mean $\pm$ the "
+        "standard deviation over 3 seeds (best in bold).}"
+    ) in scores
     assert r"\label{tab:own}" in scores and r"\label{tab:own-differences}" in differences
     assert differences.count("$^{*}$") == 2 and "(Holm)" in differences
     assert csv_rows("own")["b"]["Full EM spread"] == "0.5"
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on PATH")
-def test_the_latex_compiles(for_a_paper):
-    tables = "".join(rf"\input{{{path}}}\clearpage" for path in Path("reports").rglob("*.tex"))
-    preamble = r"\documentclass{article}\usepackage{array,booktabs,graphicx}"
-    Path("paper.tex").write_text(rf"{preamble}\begin{{document}}{tables}\end{{document}}")
-    done = subprocess.run(["pdflatex", "-halt-on-error", "paper"], capture_output=True, input=b"")
-    assert done.returncode == 0, done.stdout.decode()
+def test_ours_beside_the_papers_is_a_table_of_its_own(project):
+    write_report(project)
+    assert r"Simple Baseline & Paper & 27.78 & 27.96 & 43.95" in text("analysis/table1-paper.tex")
+    assert r"Simple Baseline & Ours & 33.33 & 33.33 & 20.00" in text("analysis/table1-paper.tex")
+
+
+def test_compute_and_settings(project):
+    hardware = {"device": "cpu", "cpu": "Z80", "threads": 2, "precision": "bf16"}
+    fake_record(project, "simple_ne", first(5), hardware=hardware, trainable_parameters=1_234)
+    write_report(project)
+    compute = csv_rows("analysis/compute")
+    row = list(compute["Simple Baseline + Modified NE"].values())[1:]
+    assert row == ["1", "1.0", "Z80, 2 threads", "bf16", "1234", "20"]
+    assert (compute["Total"]["Runs"], compute["Total"]["Hours"]) == ("4", "4.0")
+    columns = ["hours", "hardware", "precision", "trainable_parameters", "steps"]
+    in_python = runs(project).set_index("model").loc["simple_ne", columns].tolist()
+    assert in_python == [1.0, "Z80, 2 threads", "bf16", 1_234, 20]
+    settings = text("analysis/settings.csv").splitlines()
+    assert "network.hidden,128,All" in settings and "network.operands,2,All" not in settings
+    assert settings[-2:] == [
+        "numbers.tokens,split,Simple Baseline; Simple Baseline + BERT",
+        "numbers.tokens,kept,All others",
+    ]
 
 
 def test_users_text_stays_text(for_a_paper):

@@ -142,6 +142,8 @@ def over_epochs_figure(report: StudyReport) -> Figure | None:
     for place, (contrast, curve) in enumerate(curves.items(), start=1):
         axes = figure.add_subplot(rows, columns, place)
         axes.axhline(0, color=FAINT, linewidth=0.8)
+        # Or a change that does not matter would fill the panel.
+        axes.update_datalim([(1, math.copysign(report.study.within, curve.iloc[-1]))])
         is_moving = late_change(curve, report.study.within)
         axes.plot(curve, ".-", color=_MOVING if is_moving else INK, linewidth=1.2)
         axes.set_title(wrapped(names.get(contrast) or _short(contrast.name), 96 // columns), size=8)

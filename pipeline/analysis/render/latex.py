@@ -35,7 +35,7 @@ _BREAK = re.compile("[ \N{ZERO WIDTH SPACE}]|(?<=[a-z]-)")
 # Widths are in em of the table's type, which is \small.
 _ONE_COLUMN_PAGE, _TWO_COLUMN_PAGE = 34, 45  # the narrowest in common use
 _GAP = 0.9  # between columns
-_LINES_A_PAGE = 44
+_LINES_A_PAGE = 38
 
 
 def _width(text: str) -> float:
@@ -113,7 +113,7 @@ class _Layout:
             _TWO_COLUMN_PAGE if table.headings else _ONE_COLUMN_PAGE
         )
         wishes = [
-            0 if numeric else math.sqrt(most - least + 1)
+            0 if numeric else math.sqrt(most - least)
             for most, least, numeric in zip(self._whole, self._least, self._numeric, strict=True)
         ]
         self._shares = [math.floor(100 * wish / (sum(wishes) or 1)) / 100 for wish in wishes]
@@ -172,9 +172,11 @@ def _caption(table: Table) -> str:
 def _floats(table: Table, caption: str, label: str | None) -> Iterator[str]:
     layout = _Layout(table)
     for rows in _pages(table, layout, caption):
+        has_tall_rows = any(layout.lines_of(row) > 1 for row in rows)
+        body = ("\n\\addlinespace[2pt]\n" if has_tall_rows else "\n").join(map(_row, rows))
         lines = [
             rf"\begin{{tabular}}{{{layout.columns}}}",
-            *(r"\toprule", *_header(table), r"\midrule", *map(_row, rows), r"\bottomrule"),
+            *(r"\toprule", *_header(table), r"\midrule", body, r"\bottomrule"),
             r"\end{tabular}",
         ]
         if layout.may_be_scaled:

@@ -83,4 +83,6 @@ def claims_table(analysis: ProfileAnalysis) -> Table:
     if missing := [model for model in needed if model not in present]:
         every_note.append(f"Claims that need these models are {NOT_RUN}: {', '.join(missing)}.")
     columns = ["Claim", "Section", "Measure", "Paper", _AT_OUR_STEPS, "Ours", "Verdict"]
-    return Table("The paper's claims", columns, rows, every_note, not_in_a_paper=("Section",))
+    return Table(
+        "The paper's claims", columns, rows, every_note, not_in_a_paper=("Section", "Verdict")
+    )
