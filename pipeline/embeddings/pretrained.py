@@ -4,38 +4,59 @@
 A study would then find that the encoder does not help, so such a checkpoint is refused.
 """
 
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import torch
 from tokenizers import Tokenizer
 
 from pipeline.core.errors import UserError
-from pipeline.embeddings.weights import local_folder, name_and_revision, snapshot, weights_of
+from pipeline.embeddings.weights import (
+    local_folder,
+    name_and_revision,
+    require_hub,
+    snapshot,
+    weights_of,
+)
 
 
 def load_pretrained(checkpoint: str) -> tuple[Tokenizer, Any]:
-    """The tokenizer and the encoder, in full precision."""
+    """The tokenizer and the encoder, in full precision. One in the cache needs no network."""
+    if folder := local_folder(checkpoint):
+        return _load(checkpoint, folder)
+    name, revision = name_and_revision(checkpoint)
+    # By its folder: given a name, `transformers` asks the Hub even about a cached commit.
+    if folder := snapshot(checkpoint):
+        with suppress(UserError):  # the cache may have only some of its files
+            tokenizer, model = _load(checkpoint, folder)
+            model.config.name_or_path = name  # a saved model has this, on any machine
+            return tokenizer, model
+    require_hub(checkpoint)
+    tokenizer, model = _load(checkpoint, name, weights_of(checkpoint).revision or revision)
+    model.name_or_path = str(snapshot(checkpoint))  # where an export finds its files
+    return tokenizer, model
+
+
+def _load(checkpoint: str, source: Path | str, revision: str = "main") -> tuple[Tokenizer, Any]:
     import transformers  # takes seconds
 
     transformers.logging.set_verbosity_error()  # it would list each task head that we leave out
     transformers.logging.disable_progress_bar()
-    folder, (name, revision) = local_folder(checkpoint), name_and_revision(checkpoint)
-    revision = revision if folder else weights_of(checkpoint).revision or revision
     try:
         model, report = transformers.AutoModel.from_pretrained(
-            folder or name,
+            source,
             revision=revision,
             dtype=torch.float32,
             output_loading_info=True,
             ignore_mismatched_sizes=True,
         )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(folder or name, revision=revision)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(source, revision=revision)
     except Exception as error:  # each file's parser has its own, and `tokenizers` a bare one
         cause = f"{type(error).__name__}: {str(error).strip()}".splitlines()[0]
         raise UserError(f"could not load the encoder {checkpoint!r} ({cause})") from None
     if model.config.is_encoder_decoder or not hasattr(model.config, "max_position_embeddings"):
         raise UserError(f"{checkpoint!r} is a {model.config.model_type} model, not a text encoder")
-    model.name_or_path = str(folder or snapshot(checkpoint))  # where an export finds its files
     _check_weights(checkpoint, report)
     _check_tokenizer(checkpoint, tokenizer, model)
     tokenizer.backend_tokenizer.no_truncation()

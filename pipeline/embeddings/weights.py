@@ -26,6 +26,7 @@ PINNED = {
 }
 _WEIGHT_FILES = ("model*.safetensors", "pytorch_model*.bin")  # transformers prefers the first
 _OTHER_FILES = ("config.json", "*token*.json", "vocab.*", "merges.txt", "*.model", "*.index.json")
+_SECONDS_FOR_THE_HUB = 15
 
 
 class Weights(Settings):
@@ -77,6 +78,23 @@ def pinned_commit(checkpoint: str) -> str | None:
     return revision if re.fullmatch("[0-9a-f]{40}", revision) else None
 
 
+def require_hub(checkpoint: str) -> None:
+    """Call it before a download: `huggingface_hub` waits for ever on a host that never answers."""
+    from huggingface_hub import constants, get_session
+
+    session = get_session()
+    session.timeout = constants.HF_HUB_DOWNLOAD_TIMEOUT  # for the later requests that set none
+    try:
+        session.head(constants.ENDPOINT, timeout=_SECONDS_FOR_THE_HUB, follow_redirects=False)
+    except Exception as error:  # whose class depends on the library's release
+        name, revision = name_and_revision(checkpoint)
+        raise UserError(
+            f"the encoder {checkpoint!r} is no folder and not wholly in this machine's cache, and "
+            f"the Hub cannot be reached ({type(error).__name__}). Where it can be, run "
+            f"`hf download {name} --revision {revision}`, and share or copy that cache (HF_HOME)."
+        ) from None
+
+
 def snapshot(checkpoint: str, fetch: bool = False) -> Path | None:
     """A Hub model's folder in this machine's cache, whose name is its commit.
 
@@ -88,6 +106,7 @@ def snapshot(checkpoint: str, fetch: bool = False) -> Path | None:
     with suppress(Exception):  # loading the encoder gives the cause, to the models that need it
         config = try_to_load_from_cache(name, "config.json", revision=revision)
         if fetch and not isinstance(config, str):
+            require_hub(checkpoint)
             config = hf_hub_download(name, "config.json", revision=revision)
         return Path(config).parent if isinstance(config, str) else None
     return None
