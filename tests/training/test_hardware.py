@@ -30,7 +30,7 @@ def test_a_pretrained_encoder_counts_as_wide(monkeypatch):
 def machine(tmp_path, monkeypatch):
     """Makes up what NVIDIA's tool and torch say of a machine."""
 
-    def make(tool=None, cuda="13.0", capability=None):
+    def make(tool=None, cuda="13.0", capability=None, built="sm_75 sm_80 sm_90a compute_120"):
         if tool:
             (tmp_path / "nvidia-smi").write_text(f"#!/bin/sh\n{tool}\n")
             (tmp_path / "nvidia-smi").chmod(0o755)
@@ -39,21 +39,37 @@ def machine(tmp_path, monkeypatch):
         monkeypatch.setattr(torch.version, "cuda", cuda)
         monkeypatch.setattr(torch.cuda, "is_available", lambda: capability is not None)
         monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: capability)
-        monkeypatch.setattr(torch.cuda, "get_device_name", lambda: "Tesla V100")
-        monkeypatch.setattr(torch.cuda, "get_arch_list", lambda: ["sm_75", "sm_90a", "compute_120"])
+        monkeypatch.setattr(torch.cuda, "get_device_name", lambda: "Card")
+        monkeypatch.setattr(torch.cuda, "get_arch_list", built.split)
 
     return make
 
 
-T4 = "echo 'Tesla T4, 535.104.05'"
+def card(name, driver, capability):
+    """NVIDIA's tool. That of an old driver does not know the capability."""
+    answer = f"echo {capability}" if capability else "exit 2"
+    return f'case "$1" in *compute_cap*) {answer};; *) echo "{name}, {driver}";; esac'
+
+
+T4 = card("Tesla T4", "535.104.05", "7.5")
+BLACKWELL = card("RTX 5090", "570.86", "12.0")
+FOR_12_6 = {"cuda": "12.6", "built": "sm_50 sm_60 sm_70 sm_75 sm_80 sm_86 sm_90"}
+ONLY_NEW = r"for CUDA 13\.0 \(driver 580 or later\), or 12\.8 or 12\.9 \(driver 570 or later\)\. "
+ONLY_OLD = r"for CUDA 12\.6 \(driver 525 or later\)\. "
 
 
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        ({"tool": T4}, r"Tesla T4, driver 535\.104\.05.*driver 580.*install torch for CUDA 12\.6"),
-        ({"tool": T4, "cuda": None}, "built without CUDA. Install torch for CUDA"),
-        ({"capability": (7, 0)}, r"Tesla V100\) is too old.*Install torch for CUDA 12\.6"),
+        ({"tool": T4}, r"Tesla T4, driver 535\.104\.05.*driver 580.*12\.6 \(driver 525"),
+        ({"tool": BLACKWELL}, f"RTX 5090, driver 570.*{ONLY_NEW}"),
+        ({"tool": BLACKWELL, "cuda": None}, f"built without CUDA.*{ONLY_NEW}"),
+        ({"tool": card("Tesla V100", "580.65", "7.0")}, ONLY_OLD),
+        ({"tool": card("Tesla T4", "470.57", None)}, "Update the driver to 580"),
+        ({"capability": (12, 0), **FOR_12_6}, f"no kernels for .*sm_120.*sm_90.*{ONLY_NEW}"),
+        ({"capability": (10, 0)}, f"no kernels for .*{ONLY_NEW}"),
+        ({"capability": (7, 0)}, f"no kernels for .*{ONLY_OLD}"),
+        ({"capability": (3, 7), **FOR_12_6}, "No build of torch that we know"),
     ],
 )
 @pytest.mark.slow
@@ -71,7 +87,11 @@ def test_an_unusable_gpu_is_named_with_the_remedy(machine, capsys, given, messag
         ({}, "cpu"),
         ({"tool": "echo 'No devices were found'; exit 6"}, "cpu"),
         ({"capability": (7, 5)}, "cuda"),
+        ({"capability": (8, 9)}, "cuda"),
+        ({"capability": (9, 0)}, "cuda"),
         ({"capability": (12, 1)}, "cuda"),
+        ({"capability": (13, 0)}, "cuda"),  # whose driver compiles the kernels of compute_120
+        ({"capability": (9, 4), "cuda": None, "built": "gfx90a gfx942"}, "cuda"),  # AMD's
     ],
 )
 @pytest.mark.slow
