@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
 
 from pipeline.config.further_sets import read_set
 from pipeline.config.parameters import flatten
@@ -16,6 +16,7 @@ from pipeline.config.project import Project
 from pipeline.core.errors import UserError
 from pipeline.core.layout import PARAMS, home
 from pipeline.core.storage import write_atomically
+from pipeline.core.yaml_text import DEEPEST, parse_yaml, too_deep
 from pipeline.data.passage_list import PassageList
 from pipeline.data.reader import read_drop
 from pipeline.data.settings import Source
@@ -53,16 +54,16 @@ class EditedParams:
         keys = path.split(".")
         if not equals:
             raise UserError(f"--set takes KEY=VALUE, and got {assignment!r}")
+        if len(keys) > DEEPEST:
+            raise too_deep("the key of --set")
         if keys[0] not in self._original:
             known = flatten(self._original)
             close = [key for key in known if key.endswith(f".{path}")]
             close = close or difflib.get_close_matches(path, [*known, *self._original], cutoff=0.4)
             hint = f" Did you mean {' or '.join(close[:6])}?" if close else ""
             raise UserError(f"unknown parameter {path!r}; --set takes a path in {PARAMS}.{hint}")
-        try:
-            self.set(keys, self._yaml.load(text))
-        except YAMLError:
-            raise UserError(f"the value of {path} is not valid YAML: {text!r}") from None
+        parse_yaml(text, f"the value of {path}")  # the reader that keeps its style has no limits
+        self.set(keys, self._yaml.load(text))
         self.assigned.append(path)
 
     def _text(self) -> str:
@@ -72,7 +73,7 @@ class EditedParams:
 
     def project(self) -> Project:
         if self._project is None:
-            self._project = Project.of(YAML(typ="safe").load(self._text()))
+            self._project = Project.of(parse_yaml(self._text(), str(PARAMS)))
         return self._project
 
     def pin_sources(self) -> None:
@@ -102,7 +103,7 @@ class EditedParams:
             self.set((*keys, "sha256"), sha256)
 
     def save(self) -> None:
-        if YAML(typ="safe").load(self._text()) != self._original:
+        if parse_yaml(self._text(), str(PARAMS)) != self._original:
             write_atomically(PARAMS, self._text())
 
 

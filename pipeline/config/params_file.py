@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field
-from ruamel.yaml import YAML, YAMLError
 
 from pipeline.config.layers import INPUTS, Layer, ModelEntry, Overrides
 from pipeline.config.slices import SliceRule
@@ -13,17 +12,17 @@ from pipeline.core.errors import UserError, unknown
 from pipeline.core.layout import PARAMS, Layout
 from pipeline.core.schema import Name, Settings, distinct, validate
 from pipeline.core.storage import check_format
+from pipeline.core.yaml_text import parse_yaml
 from pipeline.data.settings import DataSettings, NumberSettings, Source
 from pipeline.embeddings import NO_ENCODER
 from pipeline.embeddings.settings import VectorSettings
 
+_MOST_SEEDS = 1_000  # each makes a run of every model
+
 
 def load_params(path: Path = PARAMS) -> dict[str, Any]:
-    """The file's plain values. It is YAML 1.2, as DVC writes it: there `1e-07` is a number."""
-    try:
-        params = YAML(typ="safe").load(path)
-    except YAMLError as error:
-        raise UserError(f"{path} is not valid YAML: {error}") from None
+    """The file's plain values."""
+    params = parse_yaml(path.read_bytes(), str(path))
     check_format(params.get("format") if isinstance(params, dict) else None, 1, path)
     return params
 
@@ -73,6 +72,11 @@ class ParamsFile(Settings):
             raise unknown("profile", file.profile, file.profiles)
         for name in file.profiles:
             file.overrides_of(name)
+        own = (
+            s for study in file.studies.values() for s in (study.seeds, *study.seeds_on.values())
+        )
+        if max(len(seeds or ()) for seeds in (file.seeds, *own)) > _MOST_SEEDS:
+            raise UserError(f"{PARAMS}: a list of seeds is past the limit of {_MOST_SEEDS:,}")
         for name, entry in file.models.items():
             if missing := [f"`{key}`" for key in INPUTS if getattr(entry, key) is None]:
                 raise UserError(

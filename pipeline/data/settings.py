@@ -1,7 +1,7 @@
 """Parameters for getting and reading the data."""
 
 from operator import not_
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
@@ -17,7 +17,7 @@ class Source(Settings):
 
 class GeneratorSettings(Settings):
     seed: NonNegativeInt
-    passages: PositiveInt
+    passages: Annotated[PositiveInt, Field(le=100_000)]  # fewer questions than a file may have
 
 
 class DataSettings(Source):
