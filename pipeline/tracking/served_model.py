@@ -11,6 +11,14 @@ from pipeline.core.errors import UserError
 from pipeline.inference.predictor import Predictor
 
 
+def _check_types(texts: pd.DataFrame) -> None:
+    """MLflow lets any value of JSON into a column of strings."""
+    for column, values in texts.items():
+        for row, value in enumerate(values, start=1):
+            if not isinstance(value, str):
+                raise UserError(f"the {column} of row {row} should be text, and is {value!r:.40}")
+
+
 class ServedModel(mlflow.pyfunc.PythonModel):
     def load_context(self, context: Any) -> None:
         """Does all slow loading now: MLflow's server waits for this, but ends a slow request."""
@@ -18,9 +26,10 @@ class ServedModel(mlflow.pyfunc.PythonModel):
         self.predictor.explain([("", "")])  # loads spaCy
 
     def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
-        rows = model_input[["passage", "question"]].fillna("").itertuples(index=False)
+        texts = model_input[["passage", "question"]]
         try:
-            explained = self.predictor.explain(rows)
+            _check_types(texts)
+            explained = self.predictor.explain(texts.itertuples(index=False))
         except UserError as error:
             raise mlflow.MlflowException.invalid_parameter_value(str(error)) from None
         answers = pd.DataFrame(explained, columns=["answer", "head", "marks", "truncated"])

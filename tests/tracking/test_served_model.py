@@ -1,10 +1,14 @@
+import json
 import subprocess
 import sys
 from importlib.metadata import version
+from itertools import product
 from pathlib import Path
 
 import mlflow
 import pandas as pd
+import pytest
+from mlflow.pyfunc.scoring_server import invocations
 
 from pipeline.inference.exported import explain_with_export
 from pipeline.inference.predictor import Predictor
@@ -17,7 +21,7 @@ from tests.support import ROOT
 RELEASED = ROOT / "tests/released/format-1"
 
 
-def test_a_model_is_loaded_at_start_up_and_flags_long_texts(in_tmp, monkeypatch):
+def test_a_model_is_loaded_at_start_up_flags_long_texts_and_takes_only_texts(in_tmp, monkeypatch):
     loads, load = [], Predictor.__init__
 
     def counted(self, folder):
@@ -41,6 +45,16 @@ def test_a_model_is_loaded_at_start_up_and_flags_long_texts(in_tmp, monkeypatch)
     asked = pd.DataFrame({"passage": ["7 oars", "oar " * 501], "question": "How many?"})
     assert served.predict(asked)["truncated"].tolist() == [False, True]
     assert len(loads) == 1
+
+    sound = {"passage": "7 oars", "question": "How many?"}
+    for column, wrong in product(sound, (7, 1.5, True, None, ["7 oars"], {"text": "7 oars"})):
+        for rows in ([sound | {column: wrong}], [sound, sound | {column: wrong}]):
+            request = json.dumps({"dataframe_records": rows})
+            message = f"the {column} of row {len(rows)} should be text"
+            with pytest.raises(mlflow.MlflowException, match=message) as refusal:
+                invocations(request, "application/json", served, served.metadata.get_input_schema())
+            assert refusal.value.get_http_status_code() == 400
+            assert "Traceback" not in refusal.value.serialize_as_json()
 
     assert served.metadata.get_output_schema().input_dict()["truncated"].type.name == "boolean"
     for name in ("protobuf", "sentencepiece", "tokenizers", "spacy"):
