@@ -7,6 +7,7 @@ holds while its `fingerprint` does.
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from importlib import import_module
+from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +16,7 @@ from pydantic import BaseModel
 from pipeline.config.catalogue import Run
 from pipeline.config.project import Project
 from pipeline.config.slices import ids_path
-from pipeline.core.errors import UserError
+from pipeline.core.errors import UserError, warn
 from pipeline.core.layout import Layout, home, state
 from pipeline.core.storage import digest, write_json
 from pipeline.data.sources import questions_path
@@ -73,8 +74,10 @@ def update_report(project: Project, runs: Sequence[Run], study: str | None = Non
         texts = write_files(project, results, figure_cache())
         memo = _Memo(fingerprint=_fingerprint(project), texts=texts)
         _remember(project, memo)
-    with store.tolerating_outage():
+    try:
         _sync(project, memo, names, results)
+    except store.Outage as outage:
+        warn(str(outage))
     shown = [texts[study]] if study and study in texts else texts.values()
     return "\n".join([*shown, project.layout.report_notice])
 
@@ -82,10 +85,7 @@ def update_report(project: Project, runs: Sequence[Run], study: str | None = Non
 def fill_mlflow(project: Project) -> str:
     """Logs every published record, and leaves the report as it is. Returns the page of the runs."""
     memo = _recall(project)
-    try:
-        _sync(project, memo, _published(project.layout))
-    except store.Outage as outage:
-        raise UserError(f"could not fill MLflow ({outage})") from None
+    _sync(project, memo, _published(project.layout))
     if not memo.page:
         raise UserError("could not fill MLflow")
     count = len(memo.logged) - len(memo.deleted)
@@ -142,12 +142,14 @@ def _fingerprint(project: Project) -> str:
 
 
 def _store_stamp(layout: Layout) -> str:
-    """Changes when MLflow is written to, is moved or loses its files, or has a model to gain."""
+    """Changes when MLflow is written to, moved or upgraded, loses files, or has a model to gain."""
     database = home().glob(f"{store.database().name}*")
     models = layout.data("models").glob("*/model.json")
     records = layout.data("records").glob("*/metrics.json")
     places = [Path.cwd(), *sorted(state("artifacts").glob(f"{layout.profile}*"))]
-    return digest([_stamp([*database, *models, *records]), list(map(str, places))])
+    return digest(
+        [_stamp([*database, *models, *records]), list(map(str, places)), version("mlflow")]
+    )
 
 
 def _stamp(paths: Iterable[Path]) -> str:

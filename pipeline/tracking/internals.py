@@ -6,6 +6,7 @@ import re
 import sqlite3
 import warnings
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -29,10 +30,43 @@ if (!location.hash) history.replaceState(null, "", %s);
 </script>"""
 
 
-def create_database(uri: str, artifacts: Path) -> None:
-    """A client would keep the file open, and put the default artifacts in `mlruns`."""
-    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+def is_database(uri: str) -> bool:
+    """Whether the client opens this store itself, with no server in between."""
+    from mlflow.store.db.db_types import DATABASE_ENGINES
 
+    return re.split("[+:]", uri)[0] in DATABASE_ENGINES
+
+
+@cache
+def known_schemas() -> list[str]:
+    """The revisions that this MLflow knows, its own first."""
+    from alembic.script import ScriptDirectory
+    from mlflow.store.db.utils import _get_alembic_config
+
+    scripts = ScriptDirectory.from_config(_get_alembic_config(""))
+    return [script.revision for script in scripts.walk_revisions()]
+
+
+def schema_of(uri: str) -> str | None:
+    """A database's revision, or None for an empty one. A client might migrate it unasked."""
+    from mlflow.store.db.utils import _get_schema_version, _make_parent_dirs_if_sqlite
+    from sqlalchemy import NullPool, create_engine
+
+    _make_parent_dirs_if_sqlite(uri)  # as a client does
+    return _get_schema_version(create_engine(uri, poolclass=NullPool))
+
+
+def migrate(uri: str, artifacts: Path) -> None:
+    """Gives an empty or older database this MLflow's schema.
+
+    A client would keep the file open, and put the default artifacts in `mlruns`.
+    """
+    from mlflow.store.db.utils import _upgrade_db
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+    from sqlalchemy import NullPool, create_engine
+
+    if schema_of(uri):
+        _upgrade_db(create_engine(uri, poolclass=NullPool))
     SqlAlchemyStore(uri, artifacts.as_uri()).engine.dispose()
 
 

@@ -93,7 +93,7 @@ def log_progress(checkpoints: Path, progress: bytes, started: float, ending: str
     # `evaluate` ends the run, and in the other `end_if_abandoned` does.
     if ending == "FINISHED" and len(training.history) < made_by.parameters.training.epochs:
         ending = None
-    with store.tolerating_outage():
+    with suppress(store.Outage):  # the report speaks of it, once
         client = store.connect()
         with store.Attempts(client).to_log(training.name), store.lock():
             run = log_training(client, store.runs_experiment(client, about["profile"]), training)

@@ -36,11 +36,22 @@ def log_model(client: Any, run: Any, folder: Path, made_by: Provenance) -> str:
         model = client.create_logged_model(
             run.info.experiment_id, name, run.info.run_id, params=run.data.params
         )
-        _manifest(model).save(package / "MLmodel")
-        client.log_model_artifacts(model.model_id, scratch)
-    client.finalize_logged_model(model.model_id, "READY")
+        try:
+            _manifest(model).save(package / "MLmodel")
+            client.log_model_artifacts(model.model_id, scratch)
+            client.finalize_logged_model(model.model_id, "READY")
+        finally:
+            _delete_unfinished(client, model)
     client.log_outputs(run.info.run_id, [LoggedModelOutput(model.model_id, step=0)])
     return model.model_uri
+
+
+def _delete_unfinished(client: Any, model: Any) -> None:
+    """Deletes this model if its upload failed, and any that a kill or an outage left before it."""
+    condition = f"source_run_id = '{model.source_run_id}' AND name = '{model.name}'"
+    for attempt in client.search_logged_models([model.experiment_id], condition):
+        if attempt.status != "READY":
+            client.delete_logged_model(attempt.model_id)
 
 
 def _manifest(model: Any) -> Any:

@@ -2,21 +2,31 @@
 
 import logging
 import os
+import re
+import sqlite3
+import textwrap
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
 from filelock import FileLock
 
-from pipeline.core.errors import warn
+from pipeline.core.errors import UserError, warn
 from pipeline.core.layout import home, state
 from pipeline.tracking import internals, tags
 
 _SQLITE = "sqlite:///"
 _SAFE_IN_URI = "/:\\ "
 _RUNS_A_PAGE = 1_000
+_LONGEST_CAUSE = 600  # a proxy's answer may be a whole page
+_DAMAGE = re.compile("malformed|not a database|no such (table|column)")
+_STARTING_ANEW = (
+    "Or move it aside, and `cnaqanet ui` makes a new one from the published records, "
+    "without your notes and the superseded runs."
+)
 _ENVIRONMENT = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
@@ -27,8 +37,11 @@ _ENVIRONMENT = {
 }
 
 
-class Outage(Exception):
-    """The store does not answer, so that nothing can be logged for now."""
+class Outage(UserError):
+    """Nothing can be logged to the store as it is. The message has the cause and the remedy."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"MLflow was not updated: {reason}")
 
 
 def database() -> Path:
@@ -65,7 +78,7 @@ def prepare_environment() -> None:
 
 
 def connect() -> Any:
-    """A client of the store, or an `Outage`. The workspace's database is made if there is none."""
+    """A client of the store, or an `Outage`. The workspace's database is made or migrated."""
     prepare_environment()
     import mlflow
 
@@ -73,23 +86,85 @@ def connect() -> Any:
     logging.getLogger("alembic").setLevel(logging.ERROR)
     try:
         with lock():
-            if own_database() and not database().exists():
-                _create_database()
+            if internals.is_database(tracking_uri()):
+                _require_schema()
             client = mlflow.MlflowClient(tracking_uri())
             if own_database():
                 internals.relocate(database(), state("artifacts"))
+    except Outage:
+        raise
     except Exception as error:  # each store and transport fails in its own way
-        raise Outage(_brief(error)) from error
+        raise _outage(error) from error
     return client
 
 
-def _create_database() -> None:
-    """Made apart and then moved: a database killed in mid-migration never opens again."""
+def _require_schema() -> None:
+    """Only the workspace's own database is migrated: others may use theirs with an older MLflow."""
+    is_new = own_database() and not database().exists()
+    schema = None if is_new else internals.schema_of(tracking_uri())
+    current, *older = internals.known_schemas()
+    if schema and schema not in (current, *older):
+        raise Outage(
+            f"{_name()} was written by a newer MLflow than this {version('mlflow')}. "
+            "After `pip install --upgrade mlflow`, `cnaqanet ui` fills it in."
+        )
+    if own_database() and schema != current:
+        _migrate(schema)
+    elif schema in older:
+        raise Outage(
+            f"{_name()} has the schema of an older MLflow than this {version('mlflow')}, and is "
+            "not the workspace's to migrate. Once all who use it have that release, take a backup "
+            'and run `mlflow db upgrade "$MLFLOW_TRACKING_URI"`. Then `cnaqanet ui` fills it in.'
+        )
+
+
+def _migrate(schema: str | None) -> None:
+    """Works on a copy and then moves it: a database killed in mid-migration never opens again."""
     draft = state("new-mlflow.db")
     for leftover in state().glob(f"{draft.name}*"):
         leftover.unlink()
-    internals.create_database(_sqlite_uri(draft), state("artifacts"))
+    if database().exists():
+        _copy_database(draft)
+    try:
+        internals.migrate(_sqlite_uri(draft), state("artifacts"))
+    except Exception as error:
+        if not database().exists():
+            raise
+        raise Outage(
+            f"{_name()} could not be migrated to MLflow {version('mlflow')} ({_brief(error)}), "
+            f"and is as it was. Go back to the MLflow that wrote it. {_STARTING_ANEW}"
+        ) from error
+    if schema:
+        backup = database().with_name(f"{database().name}.{schema}.backup")
+        _copy_database(backup)
+        warn(f"migrated {_name()} to MLflow {version('mlflow')}. {backup.name} has it as it was.")
     draft.replace(database())
+
+
+def _copy_database(target: Path) -> None:
+    """A copy of the file alone would miss what is in its journal."""
+    with closing(sqlite3.connect(database())) as source, closing(sqlite3.connect(target)) as copy:
+        source.backup(copy)
+
+
+def _name() -> str:
+    """For a message. Another store's address may hold a password."""
+    return database().name if own_database() else "the store in MLFLOW_TRACKING_URI"
+
+
+def _damage_behind(error: BaseException | None) -> str | None:
+    """What SQLite said, if the error comes from a damaged database."""
+    while error and not isinstance(error, sqlite3.Error):
+        error = error.__cause__ or error.__context__
+    return str(error) if error and _DAMAGE.search(str(error)) else None
+
+
+def _outage(error: Exception) -> Outage:
+    if damage := _damage_behind(error):
+        return Outage(f"{_name()} is damaged ({damage}). Restore a backup of it. {_STARTING_ANEW}")
+    return Outage(
+        f"{_name()} cannot be used ({_brief(error)}). Once it can be, `cnaqanet ui` fills it in."
+    )
 
 
 def runs_experiment(client: Any, profile: str) -> Any:
@@ -106,7 +181,9 @@ def _experiment(client: Any, mark: dict[str, str], name: str, folder: str) -> An
     from mlflow.entities import ViewType
 
     ((key, profile),) = mark.items()
-    artifacts = state("artifacts", folder).as_uri() if own_database() else None
+    # A server has a place for them. Any database would take `mlruns` in the current folder.
+    has_server = not internals.is_database(tracking_uri())
+    artifacts = None if has_server else state("artifacts", folder).as_uri()
     marked = client.search_experiments(ViewType.ALL, filter_string=f"tags.`{key}` = '{profile}'")
     experiment = marked[0] if marked else client.get_experiment_by_name(name)
     if experiment is None and artifacts:  # the first release left no mark, but used this folder
@@ -147,13 +224,14 @@ def is_deleted(run: Any) -> bool:
 
 
 def is_lost(location: str, file: str) -> bool:
-    """Whether an artifact of the workspace's own store is gone, as when `.state` was deleted."""
+    """Whether an artifact that the workspace holds is gone, as when `.state` was deleted."""
     uri = urlsplit(location)
-    return own_database() and uri.scheme == "file" and not Path(unquote(uri.path), file).exists()
+    path = Path(unquote(uri.path), file)
+    return uri.scheme == "file" and path.is_relative_to(state("artifacts")) and not path.exists()
 
 
 def _brief(error: Exception) -> str:
-    return f"{type(error).__name__}: {' '.join(str(error).split())[:160]}"
+    return f"{type(error).__name__}: {textwrap.shorten(str(error), _LONGEST_CAUSE)}"
 
 
 class Attempts:
@@ -165,23 +243,17 @@ class Attempts:
 
     @contextmanager
     def to_log(self, what: str) -> Iterator[None]:
-        """After a failure, a store that still answers was not the cause."""
+        """After a failure, a sound store that still answers was not the cause."""
         try:
             yield
         except Outage:
             raise
         except Exception as error:
+            if _damage_behind(error):
+                raise _outage(error) from error
             try:
                 self._client.search_experiments(max_results=1)
             except Exception as silence:
-                raise Outage(_brief(silence)) from error
+                raise _outage(silence) from error
             self.failed.append(what)
             warn(f"could not log {what}, though MLflow answers ({_brief(error)})")
-
-
-@contextmanager
-def tolerating_outage() -> Iterator[None]:
-    try:
-        yield
-    except Outage as outage:
-        warn(f"MLflow was not updated ({outage}). `cnaqanet run` or `ui` fills it in later.")

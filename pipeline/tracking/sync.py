@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 def sync_records(records: Iterable[Record]) -> None:
     """Logs runs as they end, before they are published. No failure here fails a run."""
-    with store.tolerating_outage():
+    with suppress(store.Outage):  # the report speaks of it, once
         client = store.connect()
         attempts = store.Attempts(client)
         for record in records:
