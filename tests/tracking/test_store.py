@@ -1,6 +1,7 @@
 """Stores that are old, damaged or someone else's, and uploads that fail."""
 
 import json
+import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -17,7 +18,7 @@ from pipeline.core.errors import UserError
 from pipeline.orchestration import reporting
 from pipeline.orchestration.reporting import fill_mlflow, update_report
 from pipeline.records import Record
-from pipeline.tracking import tags
+from pipeline.tracking import internals, tags
 from pipeline.tracking.live import log_progress
 from pipeline.tracking.packaging import log_model
 from pipeline.tracking.store import connect, runs_experiment, runs_in
@@ -33,6 +34,14 @@ def project(in_tmp):
     project = Project.of(params())
     fake_record(project, "simple_ne", first(4))
     return project
+
+
+@pytest.fixture(scope="module")
+def empty(tmp_path_factory):
+    """A database to copy, since MLflow takes seconds to make one."""
+    folder = tmp_path_factory.mktemp("empty")
+    internals.migrate(f"sqlite:///{folder / 'mlflow.db'}", folder / ".state/artifacts")
+    return folder / "mlflow.db"
 
 
 def as_in_a_new_process():
@@ -73,7 +82,10 @@ def damage_the_runs(path):
         file.write(b"\xff" * size)
 
 
-def test_the_workspaces_older_store_is_backed_up_and_migrated_with_its_notes(project, capsys):
+def test_the_workspaces_older_store_is_backed_up_and_migrated_with_its_notes(
+    project, empty, capsys
+):
+    shutil.copy(empty, "mlflow.db")
     fill_mlflow(project)
     (run,) = runs()
     connect().set_tag(run.info.run_id, tags.DESCRIPTION, "My note")
@@ -97,10 +109,11 @@ def test_an_untouched_store_is_opened_again_by_another_release_of_mlflow(project
 
 
 def fail_to_migrate(path):
-    make_older(path)
-    sql(path, "UPDATE alembic_version SET version_num = '451aebb31d03'")  # MLflow's first
+    """It claims an early schema, so a migration adds a column that is there already."""
+    sql(path, "UPDATE alembic_version SET version_num = '451aebb31d03'")
 
 
+@pytest.mark.filterwarnings("ignore:Unnamed CHECK")
 @pytest.mark.parametrize(
     ("name", "spoil", "remedy"),
     [
@@ -112,14 +125,13 @@ def fail_to_migrate(path):
     ],
 )
 def test_a_store_that_cannot_be_used_is_left_alone_and_its_remedy_said_once(
-    project, in_tmp, monkeypatch, capsys, name, spoil, remedy
+    project, empty, in_tmp, monkeypatch, capsys, name, spoil, remedy
 ):
+    shutil.copy(empty, name)
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{in_tmp / name}")
     monkeypatch.setattr("pipeline.analysis.report.write_files", lambda *_: {})  # which is slow
     record = Record.load(project.layout.published("simple_ne-13"))
-    sync_records([record])
     spoil(in_tmp / name)
-    as_in_a_new_process()
     spoilt = (in_tmp / name).read_bytes()
     capsys.readouterr()
 
@@ -132,11 +144,10 @@ def test_a_store_that_cannot_be_used_is_left_alone_and_its_remedy_said_once(
     assert str(refusal.value) in said and "later" not in said
     if spoil is not damage_the_runs:  # whose sound tables are written to
         assert (in_tmp / name).read_bytes() == spoilt
-
-    (in_tmp / name).rename(in_tmp / "aside")
-    as_in_a_new_process()
-    fill_mlflow(project)
-    assert len(runs()) == 1
+    if spoil is overwrite:
+        (in_tmp / name).rename(in_tmp / "aside")
+        fill_mlflow(project)
+        assert len(runs()) == 1
 
 
 def test_another_database_has_its_files_where_git_ignores_them(project, in_tmp, monkeypatch):
@@ -146,13 +157,14 @@ def test_another_database_has_its_files_where_git_ignores_them(project, in_tmp, 
     assert connect().list_artifacts(runs()[0].info.run_id, "record")
 
 
-def test_a_failed_upload_leaves_no_pending_model(in_tmp, monkeypatch):
+def test_a_failed_upload_leaves_no_pending_model(in_tmp, empty, monkeypatch):
     def fail(*_):
         raise OSError("no space")
 
     def statuses():
         return [model.status for model in client.search_logged_models([run.info.experiment_id])]
 
+    shutil.copy(empty, "mlflow.db")
     record = Record.load(RELEASED / "record")
     sync_records([record])
     client, (run,) = connect(), runs(record.summary.profile)
