@@ -12,7 +12,9 @@ from pipeline.data.spelling import is_day_or_score, plain_text
 _MULTIPLIERS = SCALES | {"dozen": 12}
 _DIGITS = {word: value for word, value in CARDINALS.items() if value < 10} | {"oh": 0, "nought": 0}
 _DENOMINATORS = {"half": 2, "quarter": 4} | {
-    ordinal: CARDINALS[word] for ordinal, word in ORDINALS.items() if CARDINALS.get(word, 0) >= 3
+    ordinal: value
+    for ordinal, word in ORDINALS.items()
+    if (value := (CARDINALS | SCALES)[word]) >= 3
 }
 _THREE_FIGURES = Context(prec=3)  # a third of a million is 333,000
 _RANGE_LINK = re.compile(r"\s*[-–—]\s*|[\s-](?:to|or)[\s-]")
@@ -67,8 +69,10 @@ class _Reader:
 
     def _share_of_scale(self, at: int) -> _Phrase | None:
         """What stands before the scale word in "a million" or "three quarters of a million"."""
-        share = self._fraction(at)
-        if self._word(at) == "half":
+        share, figure = self._fraction(at), self.words[at].figure
+        if figure and figure < 1:
+            share = _Phrase(figure, at + 1)
+        elif self._word(at) == "half":
             share = _Phrase(Decimal("0.5"), at + 1)
         elif share is None and self._word(at) == "a":
             share = _Phrase(Decimal(1), at + 1)
@@ -101,13 +105,17 @@ class _Reader:
         """A number with no scale word in it."""
         if share := self._share_of_scale(at):
             return share
+        if self._word(at) in SCALES:  # "the hundredth" is one hundred
+            return _Phrase(Decimal(1), at)
+        fraction = self._fraction(at)
+        if fraction and ORDINALS.get(self._word(at + 1).removesuffix("s")) in SCALES:
+            return fraction  # "three hundredths"
         figure = self.words[at].figure
         if figure is not None:
             whole = _Phrase(figure, at + 1)
             part = self._added_fraction(whole.stop) if figure < 100 else None
         elif spelled := self._below_hundred(at):
             # Only a hyphen tells "three-quarters" from the three quarters of a game.
-            fraction = self._fraction(at)
             is_hyphenated = self.text.startswith("-", self.words[at].end)
             if fraction and is_hyphenated:
                 return fraction
@@ -144,6 +152,14 @@ class _Reader:
         following = SCALES.get(self._word(tail.stop), 0)
         return None if following == scale or following > scale > 100 else tail
 
+    def _ordinal_from_scale(self, at: int) -> _Phrase | None:
+        """As in "the hundredth" or "the hundred and first". "Several hundred" is no number."""
+        phrase = self._number(at)
+        if phrase is None or not self.words[phrase.stop - 1].ordinal:
+            return None
+        is_joined = self._word(phrase.stop - 1) in SCALES or self._word(at + 1) == "and"
+        return phrase if is_joined else None
+
     def _phrases(self) -> Iterator[tuple[int, _Phrase]]:
         """Each number, with its first word."""
         at = 0
@@ -151,6 +167,8 @@ class _Reader:
             word = self.words[at]
             could_start = word.figure is not None or word.text in CARDINALS
             phrase = self._number(at) if could_start or word.text in ("a", "half") else None
+            if word.text in SCALES:
+                phrase = self._ordinal_from_scale(at)
             if phrase:
                 yield at, phrase
             at = phrase.stop if phrase else at + 1

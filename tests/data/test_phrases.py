@@ -65,6 +65,31 @@ def values(text):
         ("one-half of it, three-quarters full, after three quarters", ".5 .75 3"),
         ("one-fifth rode, two-thirds walked; two third-down plays", ".2 .667 2 3"),
         ("aged 18 and a quarter of them; in 1990 and a half", "18 1990"),
+        # Fractions in figures, and the pairs that only look like them
+        ("1/4 million sheep, $3/4 billion, 1/2 a million", "250000 750000000 500000"),
+        ("1/3 of a million, 2/5 of the crew, 1/2 of 4%", "333000 .4 .5 4"),
+        ("took 2/3rds, or 1/40th of a ton; ⅓ left, 5⁄8 stayed", ".667 .025 .333 .625"),
+        ("a 1/4-mile track, a 3/16 inch bolt, 1/2 an hour", ".25 .1875 .5"),
+        ("2 1/3 million, 1-1/2 miles, 33 1/3 percent", "2333000 1.5 33.333"),
+        ("1/4 to 1/2 of it; 1/2 to 2 million", ".25 .5 500000 2000000"),
+        ("spent on 1/2 million seeds, on 2/3 of the land, 1/2 dozen", "500000 .667 6"),
+        ("in 1840 1/2 of the town burnt", "1840 .5"),
+        ("hit 2/3 passes, went 1/2 on kicks and 4/9 for 50 yards", "2 3 1 2 4 9 50"),
+        ("completed 3/4 of his passes, and 17/30 of them", "3 4 17 30"),
+        ("on 3/4 of that year; after 9/11 of course; 1/2/2004", "3 4 9 11 1 2 2004"),
+        ("the 2/5th Rifles, 5/4 of it, 1/0 of it, 4/8 of them", "2 5 5 4 1 0 4 8"),
+        # Other scale words, and short ones
+        ("7 lakh, Rs. 2.5 crore, three lakhs, 4-5 crores", "700000 25000000 300000 4e7 5e7"),
+        ("a lakh, two lakh fifty thousand, 2 lakh crore; lakhs more", "100000 250000 2e12"),
+        ("£2 bn, €7 mn, $5 M, $1.5 tn, USD 6m, Rs 3 cr", "2e9 7e6 5e6 1.5e12 6e6 3e7"),
+        ("2.5 bn litres, 8mn people, between $1 and $2 bn", "2.5e9 8e6 1e9 2e9"),
+        ("$5 m-$6 m", "5e6 6e6"),
+        ("2 Bn marched 9 m; 6 tn of coal; a $5 B-side; $4 more", "2 9 6 5 4"),
+        # A scale word as an ordinal
+        ("his thousandth game, the Millionth car, its hundredth year", "1000 1000000 100"),
+        ("the hundred thousandth, the hundred and first", "100000 101"),
+        ("by a hundredth of a second, or three thousandths; the one-hundredth", ".01 .003 100"),
+        ("the Hundred Days, several hundred third parties, hundredths", "3"),
         # Spoken decimals
         ("seven point two five, zero point oh one, two point one million", "7.25 .01 2100000"),
         ("at one point two men left; a six point first half", "1 2 6 1"),
@@ -104,6 +129,7 @@ def test_any_number_in_words(groups, link):
 BITS = ["a", "half", "and", "one", "forty", "hundred", "million", "dozen", "third", "7", ".5"]
 BITS += ["&#160;", "&#8722;", "&#1;", "½", "000", "minus", "point", "second", "to", "of", "between"]
 BITS += [",", "-", "−", "$", "m", "th", "٣", "İ", "\n", " ", " ", " "]
+BITS += ["1/2", "/", "⁄", "0", "bn", "lakh", "hundredth"]
 
 
 @given(st.one_of(st.text(max_size=30), st.lists(st.sampled_from(BITS), max_size=14).map("".join)))
