@@ -37,7 +37,7 @@ def source_digest(path: Path) -> str:
     """The hash of a file, or of those files in a folder that could hold questions or vectors."""
     if not path.is_dir():
         return remembered_digest(path)
-    suffixes = (*files.SUFFIXES, ".txt")
+    suffixes = (*files.SUFFIXES, ".txt", ".vec")
     data = sorted(p for p in path.rglob("*") if p.is_file() and files.suffix_of(p) in suffixes)
     return digest([(p.relative_to(path).as_posix(), remembered_digest(p)) for p in data])
 

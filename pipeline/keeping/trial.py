@@ -106,9 +106,8 @@ def _write_workspace(
         entry["encoder"] = entry["encoder"] if encoders[entry["encoder"]] else "none"
     vectors = {"kind": "encoder"}
     if any_model.vectors["from"] == "glove":
-        words = sorted(
-            {w for text in samples["trial"]["train"].texts for w in text.lower().split()}
-        )
+        texts = (text for part in samples["trial"].values() for text in part.texts)
+        words = sorted({word for text in texts for word in text.lower().split()})
         lines = (" ".join([word, *map(str, random_vector(word, WIDTH))]) for word in words)
         write_atomically(folder / "vectors.txt", "\n".join(lines))
         vectors = {"kind": "glove", "source": "vectors.txt"}

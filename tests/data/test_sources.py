@@ -7,7 +7,7 @@ from pipeline.data.splits import load_parts
 from tests.support import drop_json, write
 
 
-@pytest.mark.parametrize("name", ["dev.JSON", "dev.jsonl.gz"])
+@pytest.mark.parametrize("name", ["dev.JSON", "dev.jsonl.gz", "wiki.vec"])
 def test_a_local_source_is_known_by_its_content_and_a_missing_one_by_its_pin(in_tmp, name):
     path = write(in_tmp / name, drop_json(3))
     pinned = Source(source=".", sha256=source_digest(in_tmp))

@@ -1,5 +1,7 @@
 import gzip
+import re
 import zipfile
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -12,15 +14,15 @@ from pipeline.data.tokenizers import TOKENIZERS
 from pipeline.data.tokens import Tokens
 from pipeline.embeddings.cache import PieceCache
 from pipeline.embeddings.encoder import FrozenEncoder
-from pipeline.embeddings.glove import read_glove
+from pipeline.embeddings.glove import check_coverage, read_glove
 from pipeline.embeddings.static import static_vectors
 from pipeline.embeddings.vectors import UNKNOWN, WordVectors
 from pipeline.embeddings.windows import windows
 from tests.support import TINY_BERT
 
 
-def line(word, value):
-    return f"{word} " + " ".join([str(value)] * 300) + "\n"
+def line(word, value, width=300):
+    return f"{word} " + " ".join([str(value)] * width) + "\n"
 
 
 GLOVE = line("the", 1) + line("The", 2) + line("at name", 3) + line("at", 4) + line("unused", 5)
@@ -40,14 +42,74 @@ def test_glove_is_cut_to_the_vocabulary_in_lower_case(tmp_path, form):
     assert vectors.look_up(["THE", "at"])[:, 0].tolist() == [1, 4]
 
 
+@pytest.mark.parametrize("width", [300, 50])
+@pytest.mark.parametrize("header", ["", "3 {}\n", "999994 {}\n"])  # the last is left by `head`
+@pytest.mark.parametrize("name", ["wiki.vec", "wiki.vec.zip", "wiki.vec.gz", "."])
+def test_fasttext_and_word2vec_text_files(tmp_path, width, header, name):
+    text = header.format(width) + line("3", 1, width) + line("the", 2, width) + line("a", 3, width)
+    saved = text.replace("\n", " \r\n").encode("utf-8-sig")
+    (tmp_path / "wiki.vec").write_bytes(saved)
+    (tmp_path / "README.txt").write_text("Trained on an encyclopedia.")
+    (tmp_path / "wiki.vec.gz").write_bytes(gzip.compress(saved))
+    with zipfile.ZipFile(tmp_path / "wiki.vec.zip", "w") as archive:
+        archive.writestr("wiki.vec", saved)
+    found = read_glove(tmp_path / name, ["the", "3"]).look_up(["the", "3", "zyx"])
+    assert found.shape == (3, width) and found[:2, -1].tolist() == [2, 1]
+
+
+BINARY = b"1 300\nthe " + np.linspace(-1, 1, 300, dtype="<f4").tobytes() + b"\n"
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(GLOVE[:-40], "line 5 is cut short"), (line("the", "x"), "not a number"), ("", "holds no")],
+    [
+        (GLOVE[:-40].encode(), "line 5 is cut short"),
+        (b"1 300\n" + line("the", 1, 100).encode(), "line 2 .* not a word and 300 numbers"),
+        ((line("a", 1) + line("the", "x")).encode(), "line 2 holds a value that is not a number"),
+        (b"Not Found\n", "line 1 holds a value that is not a number"),
+        (b"the\nof\n", "line 1 holds no numbers"),
+        (b"", "holds no vectors"),
+        (BINARY, "is binary"),
+        (GLOVE.encode("utf-16"), "not UTF-8"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_vector_file(tmp_path, content, cause):
-    (tmp_path / "v.txt").write_text(content)
+    (tmp_path / "v.txt").write_bytes(content)
     with pytest.raises(UserError, match=f"v.txt: .*{cause}"):
         read_glove(tmp_path / "v.txt", ["the"])
+
+
+def test_a_zip_with_only_binary_vectors_is_called_so(tmp_path):
+    with zipfile.ZipFile(tmp_path / "v.zip", "w") as archive:
+        archive.writestr("model.bin", BINARY)
+    with pytest.raises(UserError, match="is binary"):
+        read_glove(tmp_path / "v.zip", ["the"])
+
+
+# By Zipf's law: the 29 commonest of these are half of the text, and the 300 commonest 83%.
+COUNTS = Counter({f"W{rank}": 10_000 // rank for rank in range(1, 1_072)})
+
+
+def with_ranks(ranks):
+    return WordVectors(np.empty((0, 1)), [*(f"w{rank}" for rank in ranks), UNKNOWN])
+
+
+@pytest.mark.parametrize(
+    ("ranks", "shares"),
+    [
+        (range(1, 301), r"300 of the data's 1,071 words \(28.0%\), which are 83.\d% of its text"),
+        (range(5, 1_072), r"1,067 of"),  # word2vec lacks the commonest words and marks
+    ],
+)
+def test_the_share_of_words_with_a_vector_is_told(ranks, shares):
+    assert re.search(shares, check_coverage(with_ranks(ranks), COUNTS))
+
+
+@pytest.mark.parametrize("ranks", [range(1, 30), range(200, 1_072), []])
+def test_vectors_that_cannot_serve_are_refused(ranks):
+    with pytest.raises(UserError, match=f"only {len(ranks)} of the data's 1,071 words"):
+        check_coverage(with_ranks(ranks), COUNTS)
 
 
 def test_a_word_with_only_capitalised_forms_takes_the_first(tmp_path):
