@@ -87,6 +87,7 @@ stages:
       deps:
         - data/_code/configure.json
         - data/${profile}/resolved/${key}.json
+        - data/${profile}/resolved/stages/configure.json  # the further sets, which it checks
         - data/${profile}/corpus
         - data/${profile}/corpus.json
         - data/${profile}/tokens

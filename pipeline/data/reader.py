@@ -162,6 +162,10 @@ def read_drop(path: Path, part: str = "dev") -> Corpus:
     return Corpus.of(questions)
 
 
+def has_answers(corpus: Corpus) -> bool:
+    return any(answer.texts for question in corpus.questions for answer in question.answers)
+
+
 def _from_json(values: list[Any], path: Path) -> Iterator[Question]:
     """Tells the official layout from rows, by the file's top-level values."""
     first = values[0]

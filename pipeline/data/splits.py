@@ -9,6 +9,7 @@ from pipeline.core.layout import home, state
 from pipeline.data import files, sources
 from pipeline.data.downloads import download
 from pipeline.data.generator import generate
+from pipeline.data.leakage import count_trained_on
 from pipeline.data.passage_list import PassageList
 from pipeline.data.questions import ASIDE, PARTS, Corpus
 from pipeline.data.reader import from_passages, read_drop
@@ -51,16 +52,21 @@ def fetch_parts(settings: DataSettings) -> dict[str, Corpus]:
 
 
 def load_parts(settings: DataSettings, path: Path | None) -> dict[str, Corpus]:
-    """A profile's parts by name, from `path` or, without one, from the generator."""
+    """A profile's parts by name, from `path` or, without one, from the generator.
+
+    A held-out part is refused if too much of it is trained on.
+    """
     parts = _whole_parts(settings, path)
     if listed := PassageList.of(settings):
         parts["train"] = listed.pick_training(parts)
-    if not settings.aside and settings.choose_on == "scored":
-        return parts
-    of_training = split_by_passage(parts["train"], is_set_aside)
-    if settings.aside:
-        return of_training
-    return {"train": of_training["train"], "dev": parts["dev"], ASIDE: of_training["dev"]}
+    if settings.aside or settings.choose_on == "aside":
+        train, aside = split_by_passage(parts["train"], is_set_aside).values()
+        count_trained_on(aside, train, "the passages set aside")
+        if settings.aside:
+            return {"train": train, "dev": aside}
+        parts |= {"train": train, ASIDE: aside}
+    count_trained_on(parts["dev"], parts["train"], "the dev part")
+    return parts
 
 
 def _whole_parts(settings: DataSettings, path: Path | None) -> dict[str, Corpus]:

@@ -130,7 +130,7 @@ def _open(path: Path) -> Iterator[io.BufferedReader]:
         if suffix == ".zip":
             with zipfile.ZipFile(path) as archive:
                 member = archive.open(_file_of_vectors(archive.namelist()))
-                yield io.BufferedReader(member, 2**20)  # type: ignore[type-var]
+                yield io.BufferedReader(member, 2**20)  # type: ignore[arg-type]
         elif suffix == ".gz":
             with gzip.open(path) as unpacked:
                 yield io.BufferedReader(unpacked, 2**20)

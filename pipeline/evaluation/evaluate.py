@@ -11,8 +11,9 @@ from pipeline.core.layout import record_on
 from pipeline.core.storage import digest, write_atomically, write_json
 from pipeline.data.examples import Examples
 from pipeline.data.labels import examples_of
+from pipeline.data.leakage import count_trained_on
 from pipeline.data.questions import Corpus
-from pipeline.data.reader import read_drop
+from pipeline.data.reader import has_answers, read_drop
 from pipeline.data.settings import NumberSettings
 from pipeline.identity.code import Code
 from pipeline.identity.provenance import Provenance
@@ -27,8 +28,9 @@ from pipeline.training.answering import predict_all
 from pipeline.training.batches import Batches, Labelled
 from pipeline.training.hardware import prepare_device
 from pipeline.training.job import load_question_set
+from pipeline.training.share import share_of
 
-_NO_TEST_SCORES = {"test": None}
+_NO_TEST_SCORES: dict[str, Any] = {"test": None}
 
 
 class _Answered(NamedTuple):
@@ -46,15 +48,23 @@ def evaluate(
 ) -> dict[str, Any]:
     """Writes the record, and returns its metrics. What holds the data's text goes to `outputs`."""
     model = load_model(model_folder, prepare_device())
-    held_out = _answer_held_out(model)
+    held_out, training = _answer_held_out(model), _training_questions(model)
     if further_sets:
         predictor = Predictor(model_folder)
         for name, corpus in further_sets.items():
             places = record_on(record, name), record_on(outputs, name)
-            about = _NO_TEST_SCORES | {"evaluated_on": name}
+            trained_on = count_trained_on(corpus, training, f"the set {name!r}")
+            about = _NO_TEST_SCORES | {"evaluated_on": name, "trained_on": trained_on}
             _write(model, _answer_further(predictor, corpus), about, *places)
-    test_scores = _answer_test(model_folder, test, outputs) if test else _NO_TEST_SCORES
-    return _write(model, held_out, test_scores, record, outputs)
+    test_scores = _answer_test(model_folder, test, training, outputs) if test else _NO_TEST_SCORES
+    trained_on = count_trained_on(held_out.examples.corpus, training, "the dev part")
+    return _write(model, held_out, test_scores | {"trained_on": trained_on}, record, outputs)
+
+
+def _training_questions(model: SavedModel) -> Corpus:
+    """The run's own share of the training part."""
+    examples = load_question_set(model.config, "train", model.vectors).examples
+    return share_of(examples, model.config.parameters.training.share, model.training["seed"]).corpus
 
 
 def _answer_held_out(model: SavedModel) -> _Answered:
@@ -128,16 +138,17 @@ def _write(
     return metrics
 
 
-def _answer_test(model_folder: Path, test: Path, outputs: Path) -> dict[str, Any]:
+def _answer_test(model_folder: Path, test: Path, training: Corpus, outputs: Path) -> dict[str, Any]:
     """Writes the leaderboard file, and gives scores if the test file has answers."""
     corpus = read_drop(test, "test")
     questions = corpus.questions
     predictions = Predictor(model_folder).answer(questions)
     write_json(outputs / "leaderboard.json", leaderboard(questions, predictions))
-    if not any(answer.texts for question in questions for answer in question.answers):
+    if not has_answers(corpus):
         return _NO_TEST_SCORES
     summary = summarize(questions, score_all(questions, [p.answer.spans for p in predictions]))
+    summary["trained_on"] = count_trained_on(corpus, training, "the test file")
     return {
-        "test": {key: summary[key] for key in ("em", "f1", "questions")},
+        "test": {key: summary[key] for key in ("em", "f1", "questions", "trained_on")},
         "test_hash": digest([corpus.identity(), corpus.answers_identity()]),
     }

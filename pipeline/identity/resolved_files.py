@@ -26,6 +26,7 @@ def resolved_files(today: Today, catalogue: Catalogue) -> dict[Path, str]:
     encoders = [*params.encoders, *params.further.encoders]
     data_steps = [steps.download(), steps.vectors(), *map(steps.embed, encoders)]
     values: dict[str, Any] = {f"stages/{step.name}": step.settings for step in data_steps}
+    values["stages/configure"] = steps.scored_files
     values[GROUPS] = {run.name: run.stage_file.group for run in catalogue.every_run()}
     for name, model in catalogue.models.items():
         try:

@@ -121,10 +121,11 @@ class Steps:
     def scoring_settings(self, parameters: Parameters) -> dict[str, Any]:
         """The same for all seeds of a model. Its record names the code that prepared its inputs."""
         code = self._today.code_for(parameters, "preparation_code")
-        return self._scored_files | {"preparation code": digest(code)[:12]}
+        return self.scored_files | {"preparation code": digest(code)[:12]}
 
     @cached_property
-    def _scored_files(self) -> dict[str, Any]:
+    def scored_files(self) -> dict[str, Any]:
+        """The test file and the further sets, by their hashes."""
         sets = {name: _in_words(own) for name, own in sorted(self._profile.evaluate_on.items())}
         present = {name: words for name, words in sets.items() if words}
         return {"test": _in_words(self._profile.test), "evaluate_on": present}

@@ -12,7 +12,7 @@ import json
 from functools import cache, cached_property
 from typing import Any
 
-from pipeline.config.further_sets import read_set
+from pipeline.config.further_sets import read_set, refuse_trained_sets
 from pipeline.config.parameters import Parameters
 from pipeline.config.params_file import ParamsFile
 from pipeline.core.errors import UserError
@@ -69,6 +69,16 @@ class Today:
         if path and not path.exists():
             return None
         return remembered(made_from, lambda: summarize_parts(load_parts(data, path)))
+
+    def check_sets(self) -> None:
+        """Refuses a further set or a test file that is trained on, if the data is at hand."""
+        profile, path = self.params.active, sources.questions_path(self.params.active.data)
+        hashes = [sources.source_hash(own) for own in (profile.test, *profile.evaluate_on.values())]
+        if any(hashes) and (not path or path.exists()):
+            remembered(
+                ["sets", hashes, self.data_settings, self.code.of_stage("download")],
+                lambda: refuse_trained_sets(profile, load_parts(profile.data, path)["train"]),
+            )
 
     def _profile_hashes(self) -> DataHashes:
         data = self.params.active.data

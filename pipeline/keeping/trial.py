@@ -59,9 +59,11 @@ def _samples(params: ParamsFile) -> dict[str, dict[str, Corpus]]:
     def sample(chosen: Sequence[str], each: int = _QUESTIONS_EACH) -> Corpus:
         return Corpus.of(own for text in chosen for own in _spread(by_passage[text], each))
 
+    scored = _spread(short[::-1], min(_SCORED_PASSAGES, len(short) // 2 or 1))
+    passages, short = ([text for text in own if text not in scored] for own in (passages, short))
     training = _spread([text for text in short if not is_set_aside(text)], _TRAINING_PASSAGES)
     aside = _spread([text for text in short if is_set_aside(text)], 1)
-    dev = sample(_spread(short[::-1], _SCORED_PASSAGES))
+    dev = sample(scored)
     return {
         "trial": {"train": sample(training + aside), "dev": dev},
         "labels": {"train": sample(_spread(passages, _LABELLED_PASSAGES), 10), "dev": dev},

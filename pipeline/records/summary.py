@@ -26,6 +26,7 @@ class TestScores(BaseModel):
     em: Percent
     f1: Percent
     questions: PositiveInt | None = None
+    trained_on: NonNegativeInt | None = None
 
 
 class Summary(Provenance):
@@ -42,6 +43,7 @@ class Summary(Provenance):
     em: Percent
     f1: Percent
     questions: PositiveInt
+    trained_on: NonNegativeInt | None = None  # of those questions; None if it is unknown
     slices: dict[str, GroupScores]
     by_type: dict[str, GroupScores]
     by_head: dict[str, GroupScores]

@@ -18,8 +18,9 @@ def test_a_local_source_is_known_by_its_content_and_a_missing_one_by_its_pin(in_
 
 
 def test_the_official_split_needs_both_files(tmp_path):
-    write(tmp_path / "my_train.json", drop_json(6))
-    dev = write(tmp_path / "my_dev.json", drop_json(3))
+    passages = list(drop_json(9).items())
+    write(tmp_path / "my_train.json", dict(passages[:6]))
+    dev = write(tmp_path / "my_dev.json", dict(passages[6:]))
     parts = load_parts(DataSettings(split="official"), tmp_path)
     assert len(parts["train"].questions) == 2 * len(parts["dev"].questions)
     with pytest.raises(UserError, match="needs a folder or zip"):

@@ -65,7 +65,8 @@ def test_the_manuals_forms_of_dag_and_exp_show_fit_a_screen(workspace):
 
 def test_dvc_sees_an_edited_source_list_of_passages_and_further_set(workspace, tmp_path):
     source, further = write(tmp_path / "mine.json", drop_json(24)), tmp_path / "further.json"
-    write(further, drop_json(2))
+    unseen = list(drop_json(48).items())[45:]
+    write(further, dict(unseen[:2]))
     listed = workspace.root / "passages/mine.txt"
     listed.write_text("\n".join(drop_json(21)))
     with workspace.editing() as params:
@@ -74,7 +75,7 @@ def test_dvc_sees_an_edited_source_list_of_passages_and_further_set(workspace, t
         params["profiles"]["demo"]["evaluate_on"] = {"more": {"source": str(further)}}
     workspace.run("cnaqanet", "run", "simple_baseline", "--source", source)
 
-    write(further, drop_json(3))
+    write(further, dict(unseen))
     assert not trained(workspace.run("dvc", "repro", "evaluate@simple_baseline-13"))
     scores = workspace.root / "data/demo/records/simple_baseline-13/on/more/metrics.json"
     assert json.loads(scores.read_text())["questions"] == 19

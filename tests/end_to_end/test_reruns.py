@@ -54,22 +54,27 @@ def test_changes_to_parameters_and_code(workspace):
 def test_another_profile_on_local_files_and_back(workspace, tmp_path):
     source = tmp_path / "my data"
     source.mkdir()
-    write(source / "train.json", drop_json(9))
-    write(source / "dev.json", drop_json(3))
-    (tmp_path / "glove.txt").write_text("the " + " ".join(["0.5"] * 300))
+    passages = list(drop_json(12).items())
+    write(source / "train.json", dict(passages[:9]))
+    write(source / "dev.json", dict(passages[9:]))
+    words = sorted(set(re.findall(r"\w+", str(passages))))
+    lines = [f"{len(words)} 20", *(word + " 0.5" * 20 for word in words)]
+    (tmp_path / "wiki.vec").write_text("\n".join(lines))
     with workspace.editing() as params:
         paper = params["profiles"]["paper"]
         paper["overrides"] = copy.deepcopy(params["profiles"]["demo"]["overrides"])
-        paper["vectors"]["source"] = str(tmp_path / "glove.txt")
+        paper["vectors"]["source"] = str(tmp_path / "wiki.vec")
         paper["test"]["source"] = str(source / "dev.json")
     output = workspace.run(
         "cnaqanet", "run", "simple_baseline", "--profile", "paper", "--source", source
     )
     assert trained(output) == {"simple_baseline-13"} and "not run" in output
+    assert re.search(r"There are vectors for \d+ of the data's \d+ words", output)
     metrics = json.loads(
         (workspace.root / "reports/paper/runs/simple_baseline-13/metrics.json").read_text()
     )
-    assert metrics["test"] == {key: metrics[key] for key in ("em", "f1", "questions")}
+    assert metrics["test"] == {key: metrics[key] for key in ("em", "f1", "questions", "trained_on")}
+    assert metrics["trained_on"] == 0
     assert str(tmp_path) not in json.dumps(metrics)
     assert (workspace.root / "data/paper/predictions/simple_baseline-13/leaderboard.json").exists()
     assert ran(workspace.run("cnaqanet", "run", "--profile", "demo")) <= {
