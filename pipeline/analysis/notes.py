@@ -118,6 +118,20 @@ def _added_notes(results: Sequence[Result]) -> list[str]:
     return notes
 
 
+def _trained_on_notes(results: Sequence[Result]) -> list[str]:
+    """The most in any run, since a run on a share of the passages has fewer."""
+    runs = [record.summary for result in results for record in result.records]
+    counts = {
+        "scored": max((run.trained_on or 0 for run in runs), default=0),
+        "test": max((run.test.trained_on or 0 for run in runs if run.test), default=0),
+    }
+    return [
+        f"{count:,} of the {kind} questions {'was' if count == 1 else 'were'} also trained on."
+        for kind, count in counts.items()
+        if count
+    ]
+
+
 def caveats(results: Sequence[Result]) -> list[str]:
     """The ways in which these records are out of date, or differ beside their parameters."""
     left_out = [
@@ -128,7 +142,8 @@ def caveats(results: Sequence[Result]) -> list[str]:
     if unscored := [run for result in results for run in result.unscored]:
         left_out.append(f"Left out, with no record on this set: {some(unscored, most=12)}.")
     records = [record for result in results for record in result.records]
-    return _stale_notices(results) + left_out + _added_notes(results) + confounds(records)
+    about_the_data = _trained_on_notes(results) + _added_notes(results)
+    return _stale_notices(results) + left_out + about_the_data + confounds(records)
 
 
 def _was_best_at_the_end(record: Record) -> bool:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import PositiveInt, model_validator
-from ruamel.yaml import YAML, YAMLError
 
 from pipeline.analysis.pair import compare_pair
 from pipeline.analysis.profile import ProfileAnalysis
@@ -16,6 +15,7 @@ from pipeline.analysis.tables.table import Table
 from pipeline.core.errors import UserError, unknown, warn
 from pipeline.core.schema import Settings, validate
 from pipeline.core.storage import write_atomically
+from pipeline.core.yaml_text import parse_yaml
 
 _END = "<!-- end of report -->"
 # Between the marks there may be only what `report` writes, so that a lost end mark costs no prose.
@@ -81,8 +81,8 @@ class QuotedTables:
 
     def _filled(self, block: re.Match[str]) -> str:
         try:
-            stated = YAML(typ="safe").load(block["request"])
-        except YAMLError:
+            stated = parse_yaml(block["request"], "the mark")
+        except UserError:
             raise UserError(
                 "the mark should hold YAML, as in {profile: small, table: table1}"
             ) from None

@@ -58,11 +58,13 @@ def _settle(
 ) -> tuple["Project", list["Run"]]:
     """Checks the edited parameters, and warns of settings that have no effect on the runs."""
     from pipeline.config.ineffective import ineffective_settings
+    from pipeline.identity.today import Today
 
     draft.project().choose(models, study)  # before the sources, which may be large
     draft.pin_sources()
     project = draft.project()
     runs = project.choose(models, study)
+    Today(project).check_sets()
     chosen = list(dict.fromkeys(run.model for run in runs))
     for warning in ineffective_settings(project.catalogue, chosen, draft.assigned):
         warn(warning)

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
-from ruamel.yaml import YAML, YAMLError
 
 from pipeline.config.parameters import flatten
+from pipeline.core.errors import UserError
 from pipeline.core.layout import PARAMS
 from pipeline.core.storage import write_json
+from pipeline.core.yaml_text import parse_yaml
 
 _NOTE = "commit.json"
 # What `run` writes for `--profile` and `--source`. A record names its profile and holds hashes of
@@ -45,14 +46,14 @@ class Commit(BaseModel):
 
 def _has_edited_parameters() -> bool:
     committed = _git("show", f"HEAD:./{PARAMS}")
-    return committed is None or _settings_in(committed) != _settings_in(PARAMS)
+    return committed is None or _settings_in(committed) != _settings_in(PARAMS.read_bytes())
 
 
-def _settings_in(params: str | Path) -> dict[str, Any] | None:
+def _settings_in(text: str | bytes) -> dict[str, Any] | None:
     """None for a file that is being edited, and holds no parameters just now."""
     try:
-        loaded = YAML(typ="safe").load(params)
-    except YAMLError:
+        loaded = parse_yaml(text, str(PARAMS))
+    except UserError:
         return None
     if not isinstance(loaded, dict):
         return None

@@ -188,8 +188,6 @@ class Planner:
         if missing:
             judged = [p._replace(due=False) if p.state == "published" else p for p in judged]
         due = [planned for planned in judged if planned.due]
-        if due:
-            self._today.check_sets()
         jobs = jobs or jobs_that_fit([planned.run.model.parameters for planned in due])
         jobs = max(min(jobs, len(due)), 1)
         sizes = (self._today.data_summary or {}).get("questions") if due else None

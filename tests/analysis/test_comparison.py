@@ -196,6 +196,14 @@ def test_many_differences_are_no_ablation_and_idle_ones_are_not_listed(project):
     assert "training.precision" in compare_models(project, "simple_ne", "simple_bert").differs
 
 
+def test_scored_questions_that_were_trained_on_are_counted_under_the_tables(project):
+    fake_record(project, "simple_baseline", first(3), trained_on=0)
+    assert "trained on" not in notes_of(project)
+    fake_record(project, "simple_ne", first(3), trained_on=7)
+    for kind in ("scores", "differences"):
+        assert "7 of the scored questions were also trained on." in notes_of(project, kind)
+
+
 def test_notes_on_how_an_epoch_was_picked(project):
     fake_record(project, "simple_baseline", first(3), best_epoch=1)
     fake_record(project, "simple_ne", first(3), best_epoch=2)

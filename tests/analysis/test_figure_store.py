@@ -33,5 +33,8 @@ def test_only_the_studies_that_changed_are_drawn_again(in_tmp, monkeypatch):
     assert drawn_for(values) == {"table2"}
     values["models"]["cnaqanet"]["title"] = "Another title"
     assert drawn_for(values) == {"table2"}
-    fake_record(project, "naqanet", first(3), seed=14)  # it now lends its seed noise to all
-    assert drawn_for(values) == set(project.studies)
+    for model in ("simple_ne_bert", "simple_baseline"):
+        fake_record(project, model, first(len(model) % 10))
+    drawn_for(values)
+    fake_record(project, "naqanet", first(3), seed=14)  # it now lends its seed noise
+    assert drawn_for(values) == {"table1", "table2"}

@@ -34,7 +34,7 @@ def test_each_set_has_its_tables_and_names_the_runs_that_it_lacks(project):
     printed = write_report(project)
     assert csv_rows("analysis/own-differences")["Simple Baseline + BERT"]["EM"] == "20.0"
     gain = csv_rows("analysis/own-on-news-differences")["Simple Baseline + BERT"]
-    assert (gain["EM"], gain["Verdict"]) == ("-50.0", "lower")
+    assert (gain["EM"], gain["Verdict"]) == ("-50.0", "lower (noise assumed)")
     assert csv_rows("analysis/own-on-news-slices")["Simple Baseline + BERT"]["spans EM"] == "40.0"
     assert "On the set news: Scored so far: 2 of 3 models. The highest F1 is 92.50" in printed
 

@@ -63,6 +63,6 @@ def test_the_papers_tables_have_its_layout_and_fit_unscaled_at_their_widest(page
 def test_any_text_and_any_number_of_rows_fit():
     texts = [r"=1+1 <b> $\bad{ 50% a_b | & # ^ ~", "[a]", "*", "W" * 90, "long words " * 30]
     for place, text in enumerate(texts):
-        table = Table("Title", [text, "F1"], [[text, 1.0]] * 60, [text[:40]])
+        table = Table("Title", [text, "F1"], [[text, 1.0]] * 60, [text[:25]])
         Path(f"table{place}.tex").write_text(latex(table, str(place)))
     compile_all(sorted(Path().glob("table*.tex")), "article")

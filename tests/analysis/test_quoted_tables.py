@@ -1,4 +1,5 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -10,6 +11,7 @@ from tests.records import fake_record, first
 
 pytestmark = pytest.mark.usefixtures("in_tmp")
 
+SMALL = SimpleNamespace(project=SimpleNamespace(profile="small"))
 MARK = "<!-- report {profile: small, table: own, columns: [Model, F1]} -->"
 END = "<!-- end of report -->"
 GRID = "| Model   |   F1 |\n|:--------|-----:|\n| a\\|b    | 2.00 |"
@@ -19,7 +21,7 @@ def refreshed(content):
     page = Path("README.md")
     page.write_bytes(content.encode(errors="surrogateescape"))
     table = Table("Own", ["Model", "EM", "F1"], [["a|b", 1.0, 2.0]], ["A note."])
-    QuotedTables("small", {"own": table}, {}, None).refresh_pages()
+    QuotedTables(SMALL, {"own": table}).refresh_pages()
     return page.read_bytes().decode(errors="surrogateescape")
 
 
@@ -28,7 +30,7 @@ def test_a_mark_can_keep_only_the_first_rows(rows, kept):
     page = Path("README.md")
     page.write_text(f"<!-- report {{profile: small, table: own, rows: {rows}}} -->\n{END}")
     table = Table("Own", ["Model"], [["a"], ["b"], ["c"]])
-    QuotedTables("small", {"own": table}, {}, None).refresh_pages()
+    QuotedTables(SMALL, {"own": table}).refresh_pages()
     assert [line[2] for line in page.read_text().splitlines()[4:-2]] == list(kept)
 
 

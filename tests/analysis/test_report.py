@@ -158,7 +158,7 @@ def test_compute_and_settings(project):
 def test_users_text_stays_text(for_a_paper):
     assert f"'{AWKWARD}" in csv_rows("own")
     assert "<script" not in text("report.html")
-    assert r"\$\textbackslash{}bad\{ 50\% a\_b \textbar{} \& \#" in text("own.tex")
+    assert r"\$\textbackslash{}bad\{ 50\% a\_\allowbreak{}b \textbar{} \& \#" in text("own.tex")
     assert r"\<script\>x\</script\> \$\\bad{ 50% a_b \| \& \#" in text("own.md")
     assert text("runs/simple_ne-1/scores.csv").count("\n'=p") == 200
     assert "{[}a] b \\\\" in latex(Table("", ["x"], [["[a]\n\nb"]]), "x")

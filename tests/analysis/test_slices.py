@@ -173,7 +173,7 @@ def test_tables_and_compare_agree_and_a_clone_writes_the_same(recorded):
     assert "- percent (Of shares) has 8 questions on 8 passages.\n- rest has 16" in table_text(
         "slices"
     )
-    assert "An interval has no width" in table_text("slice-differences")
+    assert float(gains["percent low"]) < 100 and float(gains["rest high"]) > 0
 
     files = {path: path.read_bytes() for path in Path("reports").rglob("*.*")}
     assert not [path for path in files if b"boats" in files[path] or b"Quill" in files[path]]
@@ -253,7 +253,7 @@ def test_a_grids_effects_by_slice_with_seeds(in_tmp):
     assert [cell.delta for cell in table.column("spans")] == pytest.approx([50, 0, 0])
     marked = [cell for row in table.rows for cell in row if isinstance(cell, Established)]
     assert marked == table.column("spans")[:1]
-    assert "6 comparisons (Holm)" in " ".join(table.notes)
+    assert "7 comparisons (Holm)" in " ".join(table.notes)
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ def test_a_figure_has_one_verdict_in_two_studies_in_the_claims_and_in_compare():
     pair = {"baseline": "naqanet", "models": ["naqanet", "cnaqanet"]}
     project = Project.of(values | {"studies": {"pair": pair}}, "paper")
     for model in project.models:
-        train(project, model, 116 if model == "cnaqanet" else 100, spread=4, **WHOLE)
+        train(project, model, 114 if model == "cnaqanet" else 100, spread=4, **WHOLE)
 
     def verdicts(project):
         in_table = tables_of(project, "pair")["differences"].column("Verdict")[0]

@@ -30,5 +30,9 @@ def detectable(
         np.zeros(()), PassageError(error, error, passages.degrees_of_freedom), shares=shares
     )
     _, margin = estimate.ends(alpha)
-    spread = np.sqrt(error**2 + pool.variance * sum(weight**2 / seeds for weight, seeds in terms))
-    return float(margin + special.stdtrit(pool.degrees_of_freedom, POWER) * spread)
+    of_seeds = pool.variance * sum(weight**2 / seeds for weight, seeds in terms)
+    variance = error**2 + of_seeds
+    # The estimate may come out low, and the margin wide, since few seeds measure it roughly.
+    size = pool.degrees_of_freedom
+    wider = (np.sqrt(special.chdtri(size, 1 - POWER) / size) - 1) * of_seeds / (variance or 1)
+    return float(margin + np.hypot(special.ndtri(POWER) * np.sqrt(variance), wider * margin))
