@@ -4,7 +4,9 @@ from itertools import product
 
 from pipeline.analysis.results import Result
 from pipeline.config.parameters import Differences, describe_change
+from pipeline.identity.code import short_name
 from pipeline.records import Summary
+from pipeline.records.agreement import shared_files
 
 _MOST_IN_AN_ABLATION = 4
 _SYSTEM = "system"  # all that is known to differ where one was trained elsewhere
@@ -25,6 +27,7 @@ def what_differs(a: Result, b: Result) -> Differences:
     if a.added or b.added:
         return {} if a.model == b.model else {_SYSTEM: (a.model, b.model)}
     differs: Differences = {}
+    shared = set(map(short_name, shared_files([*a.records, *b.records])))
     for before, after in product(_distinct_runs(a), _distinct_runs(b)):
         found = before.against(after)
         # `auto` and `fp32` are the same wherever `auto` chose fp32.
@@ -33,8 +36,8 @@ def what_differs(a: Result, b: Result) -> Differences:
         differs |= found.parameters
         hashes = found.training_data | found.weights
         differs |= {name: (old[:8], new[:8]) for name, (old, new) in hashes.items()}
-        if found.code:
-            differs["code"] = (None, ", ".join(found.code))
+        if code := [name for name in found.code if name not in shared]:
+            differs["code"] = (None, ", ".join(code))
     return differs
 
 

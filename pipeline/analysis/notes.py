@@ -64,11 +64,12 @@ def data_notices(results: Iterable[Result]) -> list[str]:
 
 
 def share_earlier_code(results: Collection[Result]) -> bool:
-    """Whether they are several, and stale only through an edit that came after all of them."""
-    records = [record for result in results for record in result.records]
-    changes = {tuple(result.stale_in) for result in results}
-    is_one_edit = len(changes) == 1 and all(own.stale_in and own.is_todays_model for own in results)
-    return len(results) > 1 and is_one_edit and not confounds(records)
+    """Whether they are several, and any are stale only through an edit that came after them all."""
+    records = [record for result in results if not result.added for record in result.records]
+    stale = [result for result in results if result.stale_in]
+    is_code_alone = bool(stale) and all(result.is_todays_model for result in stale)
+    is_known = len(results) > 1 and all(record.stored_code for record in records)
+    return is_code_alone and is_known and not confounds(records)
 
 
 def _stale_notices(results: Collection[Result]) -> list[str]:
@@ -77,9 +78,11 @@ def _stale_notices(results: Collection[Result]) -> list[str]:
         if result.stale_in:
             by_change.setdefault(", ".join(result.stale_in), []).append(result.model)
     if share_earlier_code(results):
+        stale = [model for models in by_change.values() for model in models]
+        which = some(stale) if len(stale) <= 2 else f"{len(stale)} of the {len(results)} models"
         return [
-            f"Since these runs, {next(iter(by_change))} changed, so a new run may score otherwise. "
-            "They were all made with the same code, and their differences stand."
+            f"These runs were all made with the same code, so their differences stand. For {which} "
+            f"a new run may score otherwise, since {next(iter(by_change))} has changed."
         ]
     notices = [
         f"{models[0]} is stale: since its run, {keys} changed."

@@ -1,6 +1,6 @@
 """Whether records can be paired question by question, and what else sets them apart."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from pipeline.core.errors import UserError
@@ -36,13 +36,22 @@ def why_not_one_row(first: Record, second: Record) -> str | None:
     return f"other settings ({', '.join(differing)})" if differing else None
 
 
+def shared_files(records: Sequence[Record]) -> set[str]:
+    """Those that were the same for all these runs, though a later edit was kept for only some."""
+    versions = Counter(path for path, _ in {own for r in records for own in r.stored_code.items()})
+    gained = (record.summary.all_code().keys() - record.stored_code for record in records)
+    return {path for path, count in versions.items() if count == 1}.difference(*gained)
+
+
 def confounds(records: Sequence[Record]) -> list[str]:
     """A note for each way, beside their parameters, in which these runs are known to differ."""
     runs_by_digest: dict[tuple[bool, str], dict[str, list[str]]] = defaultdict(dict)
+    shared = shared_files(records)
     for record in records:
         made_by = record.summary
         data = {(False, name): getattr(made_by, key) for key, name in TRAINING_DATA.items()}
-        code = {(True, short_name(path)): own for path, own in made_by.all_code().items()}
+        files = made_by.all_code().items()
+        code = {(True, short_name(path)): own for path, own in files if path not in shared}
         weights = {
             (False, f"the weights of {made_by.deciding[key]}"): own.version
             for key, own in (made_by.weights or {}).items()

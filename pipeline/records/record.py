@@ -28,6 +28,8 @@ class Record:
     metrics: dict[str, Any]  # `summary` as plain values
     history: pd.DataFrame  # a row an epoch
     scores: pd.DataFrame  # a row a question
+    # The code as it was. In the report, `summary` has it with the edits that were kept since.
+    stored_code: Mapping[str, str]
 
     @classmethod
     def load(cls, folder: Path) -> "Record":
@@ -38,7 +40,7 @@ class Record:
         history, scores = _read_history(folder), _read_scores(folder)
         if faults := dict.fromkeys(_faults(summary, history, scores)):
             raise _damaged(folder, "; ".join(faults))
-        return cls(folder, metrics, history, scores)
+        return cls(folder, metrics, history, scores, summary.all_code())
 
     @cached_property
     def summary(self) -> Summary:

@@ -21,7 +21,8 @@ pytestmark = [
 
 PAGES = {
     "article": r"\documentclass[twocolumn]{article}",
-    "acl": r"\documentclass[11pt,twocolumn]{article}\usepackage{times}\textwidth16cm\textheight24cm",
+    "acl": r"\documentclass[11pt,twocolumn]{article}\usepackage{times}"
+    r"\textwidth16cm\textheight24cm",
 }
 
 

@@ -15,6 +15,7 @@ from pipeline.cli import running
 from pipeline.cli.app import app
 from pipeline.config.project import Project
 from pipeline.core.errors import UserError
+from pipeline.identity.kept import Edit, Kept, Statement, model_key
 from tests.analysis.support import project_with, report_of, run, run_grid, tables_of
 from tests.analysis.test_claims import WHOLE
 from tests.records import CODE, fake_record, scattered
@@ -35,7 +36,7 @@ def test_a_figure_has_one_verdict_in_two_studies_in_the_claims_and_in_compare():
     pair = {"baseline": "naqanet", "models": ["naqanet", "cnaqanet"]}
     project = Project.of(values | {"studies": {"pair": pair}}, "paper")
     for model in project.models:
-        train(project, model, 114 if model == "cnaqanet" else 100, spread=4, **WHOLE)
+        train(project, model, 109 if model == "cnaqanet" else 100, spread=4, **WHOLE)
 
     def verdicts(project):
         in_table = tables_of(project, "pair")["differences"].column("Verdict")[0]
@@ -91,6 +92,16 @@ def test_runs_that_all_predate_one_edit_keep_their_verdicts_under_one_note():
     assert (table.rows[0][0], table.column("Verdict")) == ("Simple Baseline + BERT", ["higher"])
     (note,) = (own for own in table.notes if "stages/train" in own)
     assert "all made with the same code" in note
+
+    # An edit that was kept for one model and not for the other sets no two runs apart.
+    files = {"stages/train.py": ("earlier", CODE.of_stage("train")["stages/train.py"])}
+    edit = Edit(of="code", files=files, models={model_key(project.parameters("simple_ne")): ""})
+    Kept(statements=[Statement(why="", since="", edits=[edit])]).save()
+    table = tables_of(project)["differences"]
+    assert "code: " not in table.column("What differs")[0]
+    (note,) = (own for own in table.notes if "stages/train" in own)
+    assert "same code" in note and "For simple_bert a new run" in note
+
     train(project, "simple_ne", 40)
     assert tables_of(project)["differences"].rows[0][0] == "Simple Baseline + BERT (stale)"
 

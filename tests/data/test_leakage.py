@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from pipeline.cli import running
 from pipeline.config.edits import edited_params
 from pipeline.config.params_file import ParamsFile
 from pipeline.core.errors import UserError
@@ -80,10 +81,9 @@ def test_no_run_is_planned_with_a_set_that_is_trained_on(in_tmp, key, name):
 
     def plan_with(passages):
         write(in_tmp / "set.json", passages)
-        project = edited_params(
-            "small", source, [f"profiles.small.{key}.source=set.json"]
-        ).project()
-        return Planner(project).plan(project.choose(["simple_ne"]))
+        draft = edited_params("small", source, [f"profiles.small.{key}.source=set.json"])
+        project, runs = running._settle(draft, ["simple_ne"], None)
+        return Planner(project).plan(runs)
 
     assert plan_with({k: own for k, own in PASSAGES.items() if is_held_out(own["passage"])}).due
     with pytest.raises(UserError, match=f"{name}.* also trained on"):

@@ -28,6 +28,11 @@ def test_the_tutorial(workspace):
     assert by_study["parts"] == {"simple_ne-13", "simple_bert-13", "parts-no_counting-13"}
     assert by_study["counting"] == {"simple_ne_bert-14", "parts-no_counting-14"}
     assert [len(by_study[name]) for name in ("road", "rates", "how_much_data")] == [1, 3, 2]
+    assert len(by_study["fair"]) == 4
+    reports = workspace.root / "reports/demo/analysis"
+    assert (reports / "fair-tuning.csv").read_text().count("chosen") == 2
+    assert "Four times in five" in outputs["cnaqanet plan --study matters"]
+    assert "the study's 1 comparison" in (reports / "matters-differences.md").read_text()
     assert len(by_study["switches"]) == 2  # Table 1 has the two with the usual dropout
     assert not trained(outputs["dvc repro studies/parts/dvc.yaml"])
     figures = "parts-differences road-steps rates-heatmap how_much_data-trend switches-effects"
