@@ -47,6 +47,7 @@ stages:
       params: ["numbers.${key}"]
       deps:
         - data/_code/numbers.json
+        - data/${profile}/resolved/stages/numbers@${key}.json  # the code of its own extractor
         - data/${profile}/corpus
         - data/${profile}/tokens/${item.tokens}
       outs:

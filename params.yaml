@@ -41,6 +41,8 @@ defaults:
     pretrained_learning_rate: null
     warmup_steps: 0
     decay: none
+    loss: marginal
+    optimizer: adam
 
 numbers:
   naqanet: {tokens: split, extractor: naqanet}

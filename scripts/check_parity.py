@@ -157,7 +157,7 @@ def compare(model: str, data: Path, exported: dict[str, Any]) -> bool:
     # Ours runs padded, so this also shows that padding changes nothing.
     for batch in batches.load(np.array_split(batches.derivable, 1 + len(batches.derivable) // 8)):
         with torch.no_grad():
-            found = network(batch.inputs, batch.labels).tolist()
+            found = (-network(batch.inputs, batch.labels).by_head().logsumexp(1)).tolist()
         ids = [batches.examples[row].question.query_id for row in batch.rows]
         losses.update(zip(ids, found, strict=True))
     gap = max(abs(losses[name] - loss) for name, loss in exported["losses"].items())

@@ -1,4 +1,4 @@
-"""Writes a digest of the code behind each stage, and behind the heads and bodies."""
+"""Writes a digest of the code behind each stage, and behind the parts."""
 
 import shutil
 

@@ -1,7 +1,8 @@
 """Finds the numbers and the labels, and counts both."""
 
+from pipeline.config.parts import checked_numbers
 from pipeline.core.storage import seal, write_json
-from pipeline.data.labels import check_names, count_labels, label
+from pipeline.data.labels import count_labels, label
 from pipeline.data.questions import Corpus, parts_in
 from pipeline.data.tokens import Tokens
 from pipeline.identity.steps import Step
@@ -9,8 +10,8 @@ from stages._stage import Stage, launch
 
 
 def main(stage: Stage) -> Step:
-    settings = stage.params.numbers[stage.one_of("entry of `numbers`:", list(stage.params.numbers))]
-    check_names(settings)
+    entry = stage.one_of("entry of `numbers`:", list(stage.params.numbers))
+    settings = checked_numbers(entry, stage.params.numbers[entry])
     folder, counts = stage.layout.data("labels", stage.item), {}
     for part in parts_in(stage.layout.data("corpus")):
         corpus = Corpus.load(stage.layout.data("corpus", part))

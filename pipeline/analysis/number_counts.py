@@ -13,7 +13,7 @@ from pipeline.config.params_file import ParamsFile
 from pipeline.core.errors import UserError
 from pipeline.core.schema import validate
 from pipeline.core.storage import read_versioned, write_json
-from pipeline.data.extractors import EXTRACTORS
+from pipeline.data.extractors import extractor_of
 from pipeline.data.labels import find_numbers
 from pipeline.data.settings import NumberSettings
 from pipeline.data.tokenizers import TOKENIZERS
@@ -29,7 +29,7 @@ class _CountsFile(BaseModel):
 
 def _count(project: ParamsFile, result: Result) -> list[int]:
     settings = NumberSettings(**result.summary.parameters.numbers)
-    tokenize, extract = TOKENIZERS[settings.tokens], EXTRACTORS[settings.extractor]
+    tokenize, extract = TOKENIZERS[settings.tokens], extractor_of(settings)
     questions = unchanged_part(project, result.records[0], "train").questions
     passages = sorted({question.passage for question in questions})
     return [len(find_numbers(passage, tokenize(passage), extract)) for passage in passages]

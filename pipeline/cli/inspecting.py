@@ -14,8 +14,9 @@ def numbers(
     as_json: AsJson = False,
 ) -> None:
     """The numbers that an extractor finds in a text."""
+    from pipeline.config.parts import checked_numbers
     from pipeline.data import limits
-    from pipeline.data.extractors import EXTRACTORS
+    from pipeline.data.extractors import extractor_of
     from pipeline.data.labels import find_numbers
     from pipeline.data.tokenizers import TOKENIZERS
 
@@ -23,9 +24,9 @@ def numbers(
     if extractor not in entries:
         raise unknown("extractor", extractor, entries)
     limits.check_passage(text, "the text")
-    settings = entries[extractor]
+    settings = checked_numbers(extractor, entries[extractor])
     offsets = TOKENIZERS[settings.tokens](text)
-    found = find_numbers(text, offsets, EXTRACTORS[settings.extractor], settings.unscaled)
+    found = find_numbers(text, offsets, extractor_of(settings), settings.unscaled)
     value = [
         {"value": int(v) if v == int(v) else float(v), "start": start, "end": end}
         for v, _, start, end in found

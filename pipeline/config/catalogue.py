@@ -120,7 +120,7 @@ class StudyModels:
 
 class Catalogue:
     def __init__(self, file: ParamsFile) -> None:
-        self._file = file
+        self._file, self.numbers = file, file.numbers
         self.models = {
             name: Model(name, entry.title or name, ROOT if name in file.models else FURTHER, file)
             for name, entry in file.listed_models.items()

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from pydantic import RootModel
 
 from pipeline.config.fractions import fewest_models, fraction
-from pipeline.config.layers import Change, nested
+from pipeline.config.layers import OPTIONS, Change, nested
 from pipeline.config.parameters import DEFAULTS, plain
 from pipeline.config.resolution import LocatedLayer, mistakes_in
 from pipeline.config.studies import Entries, Study
@@ -47,7 +47,7 @@ def _levels(study: str, factor: str, stated: Any) -> list[_Level]:
     if isinstance(stated, dict):
         named = validate(RootModel[Entries], stated).root
         return [_Level(n, c.title or n, LocatedLayer(f"{path}.{n}", c)) for n, c in named.items()]
-    if factor not in _KEYS and not factor.startswith("network.options."):
+    if factor not in _KEYS and not factor.startswith(OPTIONS):
         raise unknown("setting", factor, _KEYS)
     changes = [validate(Change, nested({factor: value})) for value in stated]
     return [
@@ -178,6 +178,6 @@ class Grid:
 
 def _short(factor: str) -> str:
     """`dropout` for `network.dropout`, and `yes_no_width` for an option of the head `yes_no`."""
-    if factor.startswith("network.options."):
-        return factor.removeprefix("network.options.").replace(".", "_")
+    if factor.startswith(OPTIONS):
+        return factor.partition(".options.")[2].replace(".", "_")
     return factor.rpartition(".")[2]

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 from pipeline.config.catalogue import Catalogue, Model
+from pipeline.config.layers import OPTIONS
 from pipeline.config.parameters import DEFAULTS
-from pipeline.config.parts import parts_of, unread_keys
+from pipeline.config.parts import OPTIONAL, nouns_of, parts_of, unread_keys
 from pipeline.config.resolution import LocatedLayer
 from pipeline.embeddings import NO_ENCODER
 
@@ -35,10 +36,15 @@ _UNCHANGED = DEFAULTS | {"encoder": NO_ENCODER}
 
 
 def _reads(model: Model, key: str) -> bool:
-    network = model.parameters.network
-    if key.startswith("network.options."):
-        return key.split(".")[2] in [part.name for part in parts_of(network)]
-    return key not in unread_keys(network)
+    if key.startswith(OPTIONS):
+        group, _, name, *_ = key.split(".")
+        return name in [part.name for part in parts_of(getattr(model.parameters, group))]
+    return key not in unread_keys(model.parameters)
+
+
+def _unread(key: str) -> str:
+    is_networks = key.startswith("network.") or key in OPTIONAL["network"]
+    return f"no {nouns_of('network' if is_networks else 'training')} reads it"
 
 
 class _Search:
@@ -100,11 +106,15 @@ class _Search:
                 readers = self.meant_for(model, winner, key)
                 is_read = any(m in self.valid_models and _reads(m, key) for m in readers)
                 if value != _UNCHANGED.get(key, ...) and not is_read:
-                    yield f"{winner.path}.{key}", "no head or body reads it"
+                    yield f"{winner.path}.{key}", _unread(key)
             elif winner.in_profile and not isinstance(value, dict):
                 for located in self.hidden_by(winner, earlier, key):
                     if located.layer.values()[key] != value and self.is_changed(located, key):
                         yield f"{located.path}.{key}", f"{winner.path}.{key} wins"
+        entry = model.resolved.numbers
+        numbers = self.catalogue.numbers[entry]
+        for name in sorted(numbers.options.keys() - {numbers.extractor}):
+            yield f"numbers.{entry}.options.{name}", f"its extractor is `{numbers.extractor}`"
 
 
 def ineffective_settings(

@@ -5,6 +5,7 @@ from typing import Any
 from pipeline.core.schema import Settings
 
 INPUTS = ("numbers", "encoder")  # the keys that say which data stages a model reads
+OPTIONS = ("network.options.", "training.options.")  # each goes on with `<part>.<option>`
 
 
 class Layer(Settings):
@@ -15,17 +16,18 @@ class Layer(Settings):
     training: dict[str, Any] = {}
 
     def values(self) -> dict[str, Any]:
-        """What the layer sets, by dotted key. Each option of a head or body has its own key."""
+        """What the layer sets, by dotted key. Each option of a part has its own key."""
         values = {
             f"{group}.{key}": value
             for group in Layer.model_fields
             for key, value in getattr(self, group).items()
         }
-        options = values.get("network.options")
-        if isinstance(options, dict) and all(isinstance(own, dict) for own in options.values()):
-            del values["network.options"]
-            for part, own in options.items():
-                values |= {f"network.options.{part}.{key}": value for key, value in own.items()}
+        for place in (prefix.rstrip(".") for prefix in OPTIONS):
+            options = values.get(place)
+            if isinstance(options, dict) and all(isinstance(own, dict) for own in options.values()):
+                del values[place]
+                for part, own in options.items():
+                    values |= {f"{place}.{part}.{key}": value for key, value in own.items()}
         return values
 
 
@@ -64,7 +66,7 @@ def nested(values: dict[str, Any]) -> dict[str, Any]:
     """The inverse of `Layer.values`."""
     tree: dict[str, Any] = {}
     for key, value in values.items():
-        *path, last = key.split(".", 3 if key.startswith("network.options.") else 1)
+        *path, last = key.split(".", 3 if key.startswith(OPTIONS) else 1)
         branch = tree
         for step in path:
             if not isinstance(branch.get(step), dict):

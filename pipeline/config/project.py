@@ -7,11 +7,11 @@ from typing import Any
 from pipeline.config.catalogue import ROOT, Catalogue, Run, StudyModels
 from pipeline.config.parameters import Parameters
 from pipeline.config.params_file import ParamsFile
+from pipeline.config.parts import checked_numbers
 from pipeline.config.resolution import layers_of, mistakes_in, resolve
 from pipeline.config.slices import check_complements
 from pipeline.core.errors import UserError, unknown
 from pipeline.core.layout import PARAMS
-from pipeline.data.labels import check_names
 
 
 class Project(ParamsFile):
@@ -35,8 +35,9 @@ class Project(ParamsFile):
         return Catalogue(self)
 
     def _check_names(self) -> None:
-        for settings in self.numbers.values():
-            check_names(settings)
+        for entry, settings in self.numbers.items():  # a bare `dvc repro` labels with each
+            with mistakes_in("numbers"):
+                checked_numbers(entry, settings)
         with mistakes_in("slices"):
             check_complements(self.slices)
         for role in self.encoders:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from pipeline.config.layers import INPUTS, HeadChange, Layer, ModelEntry, nested
 from pipeline.config.parameters import Parameters, Recipe
 from pipeline.config.params_file import ParamsFile
-from pipeline.config.parts import as_read, available, check_known, parts_of, unread_keys
+from pipeline.config.parts import as_read, checked, checked_numbers, unread_keys
 from pipeline.core.errors import UserError, unknown
 from pipeline.core.layout import PARAMS
 from pipeline.core.schema import validate
@@ -117,24 +117,6 @@ def _merged(layers: Sequence[LocatedLayer]) -> dict[str, Any]:
     return values
 
 
-def _check_parts(network: NetworkSettings) -> None:
-    heads, bodies = available("heads"), available("bodies")
-    check_known("network.body", [network.body], bodies)
-    check_known("head in network.heads:", network.heads, heads)
-    if len(set(network.heads)) < len(network.heads):
-        raise UserError("network.heads: a head is listed twice")
-    check_known("head or body in network.options:", network.options, [*heads, *bodies])
-
-
-def _checked_options(network: NetworkSettings) -> dict[str, dict[str, Any]]:
-    """The options of the network's own parts, where they differ from those parts' defaults."""
-    checked = {
-        part.name: part.checked_options(network.options.get(part.name, {}))
-        for part in parts_of(network)
-    }
-    return {name: options for name, options in checked.items() if options}
-
-
 def _check_sizes(parameters: Parameters) -> None:
     for key, largest in _LARGEST.items():
         if (size := parameters.value(key)) > largest:
@@ -144,7 +126,7 @@ def _check_sizes(parameters: Parameters) -> None:
         raise UserError(f"network.constants: there may be at most {_MOST_CONSTANTS:,}")
     if 8 * network.hidden**2 * network.modelling_blocks > _MOST_MODELLING_WEIGHTS:
         raise UserError("network.hidden and modelling_blocks make over a billion weights")
-    has_attention = "network.attention_heads" not in unread_keys(network)
+    has_attention = "network.attention_heads" not in unread_keys(parameters)
     if has_attention and network.hidden % network.attention_heads:
         raise UserError("network.hidden must be a multiple of network.attention_heads")
     if network.body == "finetuned" and not network.pretrained:
@@ -162,7 +144,6 @@ def resolve(file: ParamsFile, layers: Sequence[LocatedLayer], profile: str) -> R
     if encoder not in (encoders := [*file.encoders, *file.further.encoders]):
         raise unknown("encoder role", encoder, encoders)
     recipe = validate(Recipe, {group: {} for group in Recipe.model_fields} | nested(values))
-    _check_parts(recipe.network)
     data, vectors = file.profiles[profile].data, file.profiles[profile].vectors
     # Never a path: the same data under another name is the same run.
     not_parameters = {"source", "sha256", "passages", "passages_hash"}
@@ -170,11 +151,11 @@ def resolve(file: ParamsFile, layers: Sequence[LocatedLayer], profile: str) -> R
         not_parameters.add("generator")
     parameters = Parameters(
         limits=recipe.limits,
-        network=recipe.network.model_copy(update={"options": _checked_options(recipe.network)}),
-        training=recipe.training,
+        network=checked(recipe.network, "network"),
+        training=checked(recipe.training, "training"),
         data=data.model_dump(exclude=not_parameters, exclude_defaults=True),
         vectors={"from": "glove" if vectors.kind == "glove" else file.checkpoint("bert", profile)},
-        numbers=file.numbers[numbers].model_dump(exclude_defaults=True),
+        numbers=checked_numbers(numbers, file.numbers[numbers]).model_dump(exclude_defaults=True),
         encoder=file.checkpoint(encoder, profile),
     )
     parameters = as_read(parameters)

@@ -55,6 +55,8 @@ def distinct(values: list[Any]) -> list[Any]:
 
 
 Name = Annotated[str, AfterValidator(_plain)]
+# By the name of a part: what differs from the defaults of its `Options`.
+PartOptions = dict[str, dict[str, Any]]
 Schema = TypeVar("Schema", bound=BaseModel)
 
 

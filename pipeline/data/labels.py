@@ -8,10 +8,9 @@ from decimal import Decimal
 from fractions import Fraction
 from itertools import islice
 
-from pipeline.core.errors import unknown
 from pipeline.data import limits
 from pipeline.data.examples import MOST_LABELS, AnswerParts, Derivations, Examples, Number
-from pipeline.data.extractors import ACROSS_TOKENS, EXTRACTORS, Extractor
+from pipeline.data.extractors import Extractor, extractor_of
 from pipeline.data.questions import Corpus
 from pipeline.data.settings import NumberSettings
 from pipeline.data.tokenizers import TOKENIZERS, Offsets
@@ -26,7 +25,7 @@ def find_numbers(
     text: str, offsets: Offsets, extract: Extractor, unscaled: bool = False
 ) -> list[Number]:
     """A text's numbers, in order. With `unscaled`, "6.2 million" gives 6.2 and then 6,200,000."""
-    if extract not in ACROSS_TOKENS:
+    if not extract.across_tokens:
         return [
             Number(found.value, token, start + found.start, start + found.end)
             for token, (start, end) in enumerate(offsets)
@@ -106,7 +105,7 @@ def _answer_words(text: str, tokenize: Callable[[str], Offsets]) -> list[str]:
 
 def label(corpus: Corpus, tokens: Tokens, settings: NumberSettings) -> Examples:
     """Finds each passage's numbers, and for each question the ways to reach its main answer."""
-    tokenize, extract = TOKENIZERS[settings.tokens], EXTRACTORS[settings.extractor]
+    tokenize, extract = TOKENIZERS[settings.tokens], extractor_of(settings)
     numbers: dict[int, list[Number]] = {}
     derivations, parts = [], []
     current = -1
@@ -148,13 +147,6 @@ def _count(targets: list[Decimal]) -> int | None:
 def examples_of(corpus: Corpus, settings: NumberSettings) -> Examples:
     """The `tokenize` and `numbers` stages in one, for text that DVC does not hold."""
     return label(corpus, Tokens.of(corpus.texts, TOKENIZERS[settings.tokens]), settings)
-
-
-def check_names(settings: NumberSettings) -> None:
-    if settings.tokens not in TOKENIZERS:
-        raise unknown("tokenization", settings.tokens, TOKENIZERS)
-    if settings.extractor not in EXTRACTORS:
-        raise unknown("extractor", settings.extractor, EXTRACTORS)
 
 
 def count_labels(examples: Examples) -> dict[str, int]:

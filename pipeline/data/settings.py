@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
-from pipeline.core.schema import Settings
+from pipeline.core.schema import PartOptions, Settings
 
 
 class Source(Settings):
@@ -42,12 +42,7 @@ class NumberSettings(Settings):
 
     tokens: str
     extractor: str
-    # "6.2 million" is also the operand 6.2. Stored only where it is on, so that runs which
-    # never had the key keep their parameters.
+    # "6.2 million" is also the operand 6.2. This and `options` are stored only where they are
+    # set, so that runs which never had the keys keep their parameters.
     unscaled: bool = Field(default=False, exclude_if=not_)
-
-    @model_validator(mode="after")
-    def _unscaled_has_an_effect(self) -> "NumberSettings":
-        if self.unscaled and self.extractor != "extended":
-            raise ValueError("unscaled is a setting of the extractor `extended`")
-        return self
+    options: PartOptions = Field(default={}, exclude_if=not_)

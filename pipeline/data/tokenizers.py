@@ -6,7 +6,7 @@ from functools import cache
 from itertools import pairwise
 from typing import Any
 
-from pipeline.data.extractors import paper_numbers
+from pipeline.data.compounds import number_pieces
 
 Offsets = list[tuple[int, int]]
 
@@ -42,9 +42,9 @@ def kept(text: str) -> Offsets:
     """The paper's tokens: compounds stay whole, unless they hold several numbers."""
     offsets: Offsets = []
     for start, word in _words(text, hyphen_rule=False):
-        numbers = paper_numbers(word)
+        numbers = number_pieces(word)
         # Numbers that shared a token would always be given the same sign.
-        inner = [edge for n in numbers for edge in (n.start, n.end)] if len(numbers) > 1 else []
+        inner = [edge for n in numbers for edge in n.span()] if len(numbers) > 1 else []
         edges = [start + edge for edge in sorted({0, *inner, len(word)})]
         offsets += pairwise(edges)
     return offsets

@@ -115,8 +115,8 @@ def _go_on_alike(unbroken: Learner, restored: Learner, batches: Batches, step: i
 
     Later steps are not compared: a GPU sums gradients in no fixed order, so any two runs drift.
     """
-    state = restored.tensors()
-    if not all(torch.equal(state[name], value) for name, value in unbroken.tensors().items()):
+    ours, theirs = unbroken.tensors(), restored.tensors()
+    if ours.keys() != theirs.keys() or not all(torch.equal(ours[n], theirs[n]) for n in ours):
         return False
     (batch,) = batches.load(spread_batches(batches, unbroken.settings.batch_size, 1))
     losses = []

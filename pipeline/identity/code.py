@@ -1,11 +1,12 @@
-"""The one meaning of "the code changed": a digest of each file that a stage, head or body needs."""
+"""The one meaning of "the code changed": a digest of each file that a stage or a part needs."""
 
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-from pipeline.config.parameters import Recipe
-from pipeline.config.parts import available, modules_loaded_by_name
+from pipeline.config.parameters import Parameters
+from pipeline.config.parts import KINDS, available, extractor_module, modules_loaded_by_name
 from pipeline.core.imports import Closures
 from pipeline.core.layout import CODE_ROOT
 from pipeline.training.settings import PRACTICE_MODULE
@@ -49,16 +50,25 @@ class Code:
         if stage != "evaluate":
             return own
         # An edit of these reaches it through the model's own files, unless it was kept.
-        covered = self._behind_results("stages.train") | self.of_preparation()
+        covered = self._behind_results("stages.train") | self._of_preparing_stages()
         return {path: digest for path, digest in own.items() if path not in covered}
 
-    def of_training(self, recipe: Recipe) -> Digests:
-        """Only the heads and the body in use, so that an edit of another retrains nothing."""
-        return self._behind_results("stages.train", *modules_loaded_by_name(recipe))
+    def of_training(self, parameters: Parameters) -> Digests:
+        """Only the parts in use, so that an edit of another retrains nothing."""
+        return self._behind_results("stages.train", *modules_loaded_by_name(parameters))
 
-    def of_preparation(self) -> Digests:
-        """What turns questions into a network's inputs. The code that reads them is left out,
-        since the hashes of the questions and answers stand for it."""
+    def of_preparation(self, parameters: Parameters) -> Digests:
+        """What turns questions into this model's inputs."""
+        files = self._of_preparing_stages() | self.of_extractor(parameters.numbers)
+        return dict(sorted(files.items()))
+
+    def of_extractor(self, numbers: dict[str, Any]) -> Digests:
+        """What an entry of `numbers` loads by name, beyond what its stage has anyway."""
+        own, covered = self._behind_results(extractor_module(numbers)), self.of_stage("numbers")
+        return {path: digest for path, digest in own.items() if path not in covered}
+
+    def _of_preparing_stages(self) -> Digests:
+        """Without the code that reads the questions, since their hashes stand for it."""
         preparing = self._behind_results(*(f"stages.{stage}" for stage in _PREPARING_STAGES))
         covered = self._behind_results("stages.download", "stages.train")
         return {path: digest for path, digest in preparing.items() if path not in covered}
@@ -68,10 +78,8 @@ class Code:
         return [Path(path) for path in self._closures.of(modules)]
 
     def of_parts(self) -> Digests:
-        """Every head and body, and the practice rules: what a model may load by name."""
-        parts = (
-            f"pipeline.{kind}.{name}" for kind in ("heads", "bodies") for name in available(kind)
-        )
+        """Every part, and the practice rules: what a model may load by name."""
+        parts = (f"pipeline.{kind}.{name}" for kind in KINDS for name in available(kind))
         return self._behind_results(*parts, PRACTICE_MODULE)
 
     def every_file(self) -> set[str]:
@@ -98,6 +106,6 @@ def short_name(path: str) -> str:
 def edited_files(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
     """The short names of the files that both have and that differ.
 
-    A file that only one has comes with another head or body, or with an edit of its importer.
+    A file that only one has comes with another part, or with an edit of its importer.
     """
     return sorted(short_name(path) for path in before.keys() & after if before[path] != after[path])

@@ -25,6 +25,7 @@ def resolved_files(today: Today, catalogue: Catalogue) -> dict[Path, str]:
     params, steps = today.params, Steps(today)
     encoders = [*params.encoders, *params.further.encoders]
     data_steps = [steps.download(), steps.vectors(), *map(steps.embed, encoders)]
+    data_steps += map(steps.numbers, params.numbers)
     values: dict[str, Any] = {f"stages/{step.name}": step.settings for step in data_steps}
     values["stages/configure"] = steps.scored_files
     values[GROUPS] = {run.name: run.stage_file.group for run in catalogue.every_run()}

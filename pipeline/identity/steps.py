@@ -102,7 +102,9 @@ class Steps:
 
     def numbers(self, entry: str) -> Step:
         own = self._file.numbers[entry]
-        settings = {"numbers": own.model_dump(exclude_defaults=True)}
+        numbers = own.model_dump(exclude_defaults=True)
+        code = digest(self._today.code.of_extractor(numbers))[:12]
+        settings = {"numbers": numbers, "extractor's code": code}
         after = [self.download(), self.tokenize(own.tokens)]
         return self._data_step(f"numbers@{entry}", settings, after, "labels", entry)
 

@@ -128,7 +128,7 @@ class Today:
                 parameters=parameters,
                 seed=0,
                 code=self.code.of_training(parameters),
-                preparation_code=self.code.of_preparation(),
+                preparation_code=self.code.of_preparation(parameters),
                 weights=self.weights(parameters),
                 **self._hashes_on(on).model_dump(),
             )
@@ -136,8 +136,8 @@ class Today:
 
     def code_for(self, parameters: Parameters, kind: str) -> Digests:
         """Today's code as a model's stages see it, which a kept edit leaves as it was."""
-        now = self.code.of_training(parameters) if kind == "code" else self.code.of_preparation()
-        return self.kept.earliest(parameters, kind, now)
+        code_of = self.code.of_training if kind == "code" else self.code.of_preparation
+        return self.kept.earliest(parameters, kind, code_of(parameters))
 
     def code_of(self, made: Provenance) -> dict[str, Digests]:
         """The code that a run stands for, after the edits that were kept for it."""

@@ -4,8 +4,9 @@ import shutil
 import sys
 from importlib.metadata import packages_distributions, version
 from pathlib import Path
+from typing import Any
 
-from pipeline.config.parts import parts_of
+from pipeline.config.parts import extractor_module, parts_of
 from pipeline.core.layout import CODE_ROOT
 from pipeline.core.modules import module_file, package_of
 from pipeline.core.source import read_source
@@ -16,9 +17,12 @@ from pipeline.model.settings import NetworkSettings
 _DISTRIBUTIONS_FOR_TOKENIZERS = ("protobuf", "sentencepiece")
 
 
-def copy_code(entry: str, network: NetworkSettings, target: Path) -> list[Path]:
-    """Copies all that the module `entry` and the network's parts need, and returns those files."""
-    files = Code().files_to_run(entry, *(part.module for part in parts_of(network)))
+def copy_code(
+    entry: str, network: NetworkSettings, numbers: dict[str, Any], target: Path
+) -> list[Path]:
+    """Copies all that the module `entry` and the parts that answer need, and returns those files."""
+    parts = (part.module for part in parts_of(network))
+    files = Code().files_to_run(entry, *parts, extractor_module(numbers))
     for file in files:
         (target / file).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(CODE_ROOT / file, target / file)

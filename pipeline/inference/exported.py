@@ -50,9 +50,9 @@ def pack_model(
         place = target / MODEL / file.relative_to(saved.resolve())
         place.parent.mkdir(parents=True, exist_ok=True)
         copy(str(file), str(place))
-    code = copy_code(entry, network, target / CODE)
-    (target / REQUIREMENTS).write_text("\n".join(requirements_of(code)) + "\n")
     training = json.loads((saved / "model.json").read_bytes())
+    code = copy_code(entry, network, training["config"]["parameters"]["numbers"], target / CODE)
+    (target / REQUIREMENTS).write_text("\n".join(requirements_of(code)) + "\n")
     files = sorted(path for path in target.rglob("*") if path.is_file())
     index = {
         "format": FORMAT,

@@ -82,6 +82,8 @@ def _anywhere(checkpoint: str | None) -> str | None:
 def _entry(name: str, parameters: Parameters) -> dict[str, Any]:
     """The model with every setting that its run has, made short."""
     entry = parameters.model_dump(include={"limits", "network", "training"}, exclude_unset=True)
+    for group, _, key in (own.partition(".") for own in parameters.unused_new_settings()):
+        entry[group].pop(key, None)  # the old code may not know it
     network, training = parameters.network, parameters.training
     entry["network"] |= {"pretrained": _anywhere(network.pretrained), "character_min_count": 2}
     entry["training"] |= {

@@ -1,14 +1,15 @@
 """What a body and a head are, and what passes between them."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 
-from pipeline.core.schema import Settings
+from pipeline.core.part import Part
 from pipeline.data.examples import Example, Examples
 from pipeline.embeddings.cache import PieceCache
 from pipeline.embeddings.vectors import WordVectors
@@ -75,25 +76,26 @@ class Decoded(NamedTuple):
     marks: Sequence[Mark | Constant] = ()
 
 
-class Part(nn.Module, ABC):
-    """What heads and bodies share: each says which settings it reads.
+class Likelihoods(NamedTuple):
+    """What a loss is made from: the log-probabilities of a batch's labels under H heads."""
 
-    `hidden` and `dropout` need no mention. A class that leaves `reads` out may read anything.
-    """
+    heads: list[str]  # their names, in the order of all that follows
+    choice: Tensor  # [B, H], of picking each head
+    given_head: list[Tensor]  # [B, K] each, of a label once its head is picked; else `IMPOSSIBLE`
+    labels: Sequence[Labels]
+    reading: Reading
 
-    reads: ClassVar[tuple[str, ...]]  # beyond those that its bases read
+    def by_head(self) -> Tensor:
+        """[B, H]: of picking a head, and then any of its labels."""
+        return torch.stack([own.logsumexp(1) for own in self.given_head], dim=1) + self.choice
 
-    # The schema of the part's own settings, under `network.options.<its name>`.
-    Options: ClassVar[type[Settings]] = Settings
-
-    @classmethod
-    def options_in(cls, settings: NetworkSettings) -> Any:
-        """The part's `Options`, as params.yaml sets them."""
-        name = cls.__module__.rpartition(".")[2]
-        return cls.Options.model_validate(settings.options.get(name, {}))
+    def by_label(self) -> Tensor:
+        """[B, all heads' K]: of picking a head, and then this label."""
+        joint = [own + self.choice[:, at, None] for at, own in enumerate(self.given_head)]
+        return torch.cat(joint, dim=1)
 
 
-class Head(Part):
+class Head(nn.Module, Part):
     """One way to answer. Its constructor takes the network's settings."""
 
     label_width: ClassVar[int] = 1
@@ -116,8 +118,16 @@ class Head(Part):
 
     def marginal(self, reading: Reading, labels: Labels) -> Tensor:
         """[B]: the log of the summed probability of a question's labels."""
-        each = self.log_likelihood(reading, labels)
-        return each.masked_fill(~labels.real, IMPOSSIBLE).logsumexp(1)
+        return self._real_labels(reading, labels).logsumexp(1)
+
+    def for_loss(self, reading: Reading, labels: Labels) -> Tensor:
+        """[B, K]. A head that has a `marginal` of its own gives that, as a single label."""
+        if type(self).marginal is not Head.marginal:
+            return self.marginal(reading, labels)[:, None]
+        return self._real_labels(reading, labels)
+
+    def _real_labels(self, reading: Reading, labels: Labels) -> Tensor:
+        return self.log_likelihood(reading, labels).masked_fill(~labels.real, IMPOSSIBLE)
 
     @abstractmethod
     def decode(self, reading: Reading, examples: Sequence[Example]) -> list[Decoded]:
@@ -128,7 +138,7 @@ class Head(Part):
 Collate = Callable[[np.ndarray, bool], dict[str, np.ndarray]]
 
 
-class Body(Part):
+class Body(nn.Module, Part):
     """Reads a passage and a question for the heads."""
 
     def __init__(self, settings: NetworkSettings, data_shape: dict[str, Any], noise: Noise) -> None:

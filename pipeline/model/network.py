@@ -1,16 +1,15 @@
 """A body, its heads, and the net that picks which head answers."""
 
-import importlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from pipeline.core.errors import UserError
+from pipeline.core.part import part_class
 from pipeline.data.examples import Example
 from pipeline.model.dropout import Dropout, Noise
-from pipeline.model.interface import Body, Decoded, Head, Labels, Reading
+from pipeline.model.interface import Body, Decoded, Head, Labels, Likelihoods, Reading
 from pipeline.model.settings import NetworkSettings
 
 
@@ -19,26 +18,12 @@ class Prediction(NamedTuple):
     answer: Decoded
 
 
-def _class_in(package: str, name: str, base: type) -> Any:
-    module = importlib.import_module(f"pipeline.{package}.{name}")
-    found = [
-        value
-        for value in vars(module).values()
-        if isinstance(value, type)
-        and issubclass(value, base)
-        and value.__module__ == module.__name__
-    ]
-    if len(found) != 1:
-        raise UserError(f"{module.__name__} must define exactly one {base.__name__} class")
-    return found[0]
-
-
 def head_class(name: str) -> type[Head]:
-    return _class_in("heads", name, Head)
+    return part_class("heads", name, Head)
 
 
 def body_class(name: str) -> type[Body]:
-    return _class_in("bodies", name, Body)
+    return part_class("bodies", name, Body)
 
 
 def _rows(value: Any, rows: Tensor) -> Any:
@@ -74,13 +59,10 @@ class Network(nn.Module):
         summary = torch.cat([reading.passage_vector, reading.question_vector], dim=-1)
         return self.chooser(summary).float().log_softmax(-1)
 
-    def forward(self, inputs: dict[str, Tensor], labels: Sequence[Labels]) -> Tensor:
-        """[B]: minus the log of the summed probability of all of a question's labels."""
+    def forward(self, inputs: dict[str, Tensor], labels: Sequence[Labels]) -> Likelihoods:
         reading = self.read(inputs)
-        by_head = [
-            head.marginal(reading, own) for head, own in zip(self.heads, labels, strict=True)
-        ]
-        return -(torch.stack(by_head, dim=1) + self._choose(reading)).logsumexp(1)
+        given = [head.for_loss(reading, own) for head, own in zip(self.heads, labels, strict=True)]
+        return Likelihoods(self.settings.heads, self._choose(reading), given, labels, reading)
 
     def autocast(self, precision: str) -> torch.autocast:
         """A context in which the network computes in this precision."""

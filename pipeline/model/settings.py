@@ -1,10 +1,10 @@
 """Parameters of the network and of what it reads. Free of torch, so that they check quickly."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt, StrictFloat, StrictInt
 
-from pipeline.core.schema import Settings
+from pipeline.core.schema import PartOptions, Settings
 
 Rate = Annotated[float, Field(ge=0, lt=1)]
 
@@ -35,8 +35,7 @@ class NetworkSettings(Settings):
     ]
     hidden: Annotated[int, Field(ge=4, multiple_of=2)] = 128
     dropout: Rate = 0.1
-    # By the name of a head or body: what differs from the defaults of its `Options`.
-    options: dict[str, dict[str, Any]] = {}
+    options: PartOptions = {}
 
     # Each of these keeps its default unless a head or body names it in `reads`.
     max_count: NonNegativeInt = 9

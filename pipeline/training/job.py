@@ -57,8 +57,8 @@ def start_learning(
     if not len(batches.derivable):
         raise UserError("no training question has a label within this model's limits")
     precision = hardware.pick_precision(recipe.training.precision, device, recipe.network)
-    steps = recipe.training.epochs * len(batches.shuffled(recipe.training.batch_size, seed, 1))
-    return Learner(network, recipe.training, seed, precision, steps), batches
+    steps_an_epoch = len(batches.shuffled(recipe.training.batch_size, seed, 1))
+    return Learner(network, recipe.training, seed, precision, steps_an_epoch), batches
 
 
 def train(config: RunConfig, seed: int, observe: Observer) -> Checkpoint:

@@ -1,14 +1,18 @@
-"""One training step: Adam with L2 and clipping, and the moving average of the weights."""
+"""One training step: the loss, clipping, the optimizer, and the moving average of the weights."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 import torch
 from torch import Tensor
 
+from pipeline.core.errors import UserError
+from pipeline.core.part import part_class
 from pipeline.model.network import Network
 from pipeline.training.batches import Batch
+from pipeline.training.interface import Loss, Optimizer, Progress, Schedule
+from pipeline.training.optimizer_state import OptimizerState
 from pipeline.training.settings import TrainingSettings
 
 
@@ -19,50 +23,52 @@ class Learner:
         settings: TrainingSettings,
         seed: int,
         precision: str,
-        last_step: int = sys.maxsize,
+        steps_an_epoch: int = sys.maxsize,
     ) -> None:
         self.network, self.settings, self.seed, self.precision = network, settings, seed, precision
-        self.last_step = last_step
+        self.steps_an_epoch = steps_an_epoch
         self.named = {name: w for name, w in network.named_parameters() if w.requires_grad}
         self.weights: list[Tensor] = list(self.named.values())
-        pretrained = set(network.body.pretrained_weights())
-        self.rates = (
-            settings.learning_rate,
-            settings.pretrained_learning_rate or settings.learning_rate,
-        )
         self.average = [weight.detach().clone() for weight in self.weights]
-        self.optimizer = torch.optim.Adam(
-            [
-                {"params": [weight for weight in self.weights if weight not in pretrained]},
-                {"params": [weight for weight in self.weights if weight in pretrained]},
-            ],
-            betas=settings.betas,
-            eps=settings.epsilon,
-            weight_decay=2 * settings.l2,  # the gradient of l2 times the sum of squares
-            fused=True,
-        )
         for weight in self.weights:
-            # A skipped sublayer still takes its Adam step, as it does under AllenNLP's penalty.
+            # A skipped sublayer still takes its step, as it does under AllenNLP's penalty.
             weight.grad = torch.zeros_like(weight)
-            self.optimizer.state[weight] = {
-                "step": weight.new_zeros(()),
-                "exp_avg": torch.zeros_like(weight),
-                "exp_avg_sq": torch.zeros_like(weight),
-            }
+        self._loss: Loss = part_class("losses", settings.loss, Loss)(settings)
+        self._decay: Schedule = part_class("schedules", settings.decay, Schedule)(settings)
+        self.optimizer = self._new_optimizer()
+        self._rates = [group["lr"] for group in self.optimizer.param_groups]
+        self._optimizer_state = OptimizerState(self.optimizer, self.named)
+
+    def _new_optimizer(self) -> torch.optim.Optimizer:
+        settings, pretrained = self.settings, set(self.network.body.pretrained_weights())
+        rate = settings.learning_rate
+        groups = [
+            {"params": [w for w in self.weights if w not in pretrained], "lr": rate},
+            {
+                "params": [w for w in self.weights if w in pretrained],
+                "lr": settings.pretrained_learning_rate or rate,
+            },
+        ]
+        part = part_class("optimizers", settings.optimizer, Optimizer)(settings)
+        optimizer = part.build([group for group in groups if group["params"]])
+        if not isinstance(optimizer, torch.optim.Optimizer):
+            raise UserError(f"`build` of {part.__module__} must return a torch.optim.Optimizer")
+        return optimizer
+
+    def _progress(self, step: int) -> Progress:
+        last_step = self.settings.epochs * self.steps_an_epoch
+        step = min(step, last_step)  # a timing may take more steps than the run has
+        return Progress(step, (step - 1) // self.steps_an_epoch + 1, last_step)
 
     def loss(self, batch: Batch, step: int) -> Tensor:
         self.network.noise.start_step(self.seed, step)
         with self.network.autocast(self.precision):
-            return self.network(batch.inputs, batch.labels).mean()
+            return self._loss(self.network(batch.inputs, batch.labels), self._progress(step)).mean()
 
     def rate_share(self, step: int) -> float:
         """The share of the learning rates that a step takes."""
-        warmup = self.settings.warmup_steps
-        if step <= warmup:
-            return step / warmup
-        if self.settings.decay == "none":
-            return 1.0
-        return max(self.last_step + 1 - step, 0) / max(self.last_step - warmup, 1)
+        progress, warmup = self._progress(step), self.settings.warmup_steps
+        return progress.step / warmup if progress.step <= warmup else self._decay(progress)
 
     def step(self, batch: Batch, step: int) -> Tensor:
         """`step` counts from 1. Nothing here waits for the device, so the loss stays on it."""
@@ -70,7 +76,7 @@ class Learner:
         self.optimizer.zero_grad(set_to_none=False)
         loss.backward()
         torch.nn.utils.clip_grad_norm_(self.weights, self.settings.clip_norm, foreach=True)
-        for group, rate in zip(self.optimizer.param_groups, self.rates, strict=True):
+        for group, rate in zip(self.optimizer.param_groups, self._rates, strict=True):
             group["lr"] = rate * self.rate_share(step)
         self.optimizer.step()
         decay = min(self.settings.average_decay, (1 + step) / (10 + step))
@@ -89,10 +95,16 @@ class Learner:
             finally:
                 torch._foreach_copy_(self.weights, kept)
 
+    def _weights_and_averages(self) -> dict[str, Tensor]:
+        weights = {f"weights/{name}": value for name, value in self.network.state_dict().items()}
+        return weights | {f"average/{n}": v for n, v in zip(self.named, self.average, strict=True)}
+
     def tensors(self) -> dict[str, Tensor]:
-        """All state, live: copying into these restores it."""
-        state = {f"weights/{name}": value for name, value in self.network.state_dict().items()}
-        for (name, weight), average in zip(self.named.items(), self.average, strict=True):
-            state[f"average/{name}"] = average
-            state |= {f"{key}/{name}": value for key, value in self.optimizer.state[weight].items()}
-        return state
+        """All state, for a checkpoint."""
+        return self._weights_and_averages() | self._optimizer_state.tensors()
+
+    @torch.no_grad()
+    def restore(self, tensors: Mapping[str, Tensor]) -> None:
+        for name, tensor in self._weights_and_averages().items():
+            tensor.copy_(tensors[name])
+        self._optimizer_state.restore(tensors)

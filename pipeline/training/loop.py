@@ -58,14 +58,14 @@ class Loop:
         self.best = {k: v.clone() for k, v in learner.network.state_dict().items()}
         self.loss_sum = learner.weights[0].new_zeros(())
 
-    def _tensors(self) -> dict[str, Tensor]:
+    def _own_tensors(self) -> dict[str, Tensor]:
         best = {BEST + name: value for name, value in self.best.items()}
-        return self.learner.tensors() | best | {"loss_sum": self.loss_sum}
+        return best | {"loss_sum": self.loss_sum}
 
     def resume(self, checkpoint: Checkpoint) -> None:
-        with torch.no_grad():
-            for name, tensor in self._tensors().items():
-                tensor.copy_(checkpoint.tensors[name])
+        self.learner.restore(checkpoint.tensors)
+        for name, tensor in self._own_tensors().items():
+            tensor.copy_(checkpoint.tensors[name])
         self.state = replace(State(**checkpoint.state), about=self.state.about)
         self.state.resumed_from_steps.append(self.state.step)
 
@@ -135,4 +135,5 @@ class Loop:
 
     def _save(self) -> None:
         self._check_finite()
-        self.checkpoints.save(Checkpoint(self._tensors(), asdict(self.state)))
+        tensors = self.learner.tensors() | self._own_tensors()
+        self.checkpoints.save(Checkpoint(tensors, asdict(self.state)))

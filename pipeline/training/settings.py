@@ -1,11 +1,12 @@
 """Parameters of the training recipe. The defaults are the Simple Baseline's."""
 
 from collections.abc import Mapping
+from operator import not_
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from pipeline.core.schema import Changes, Settings
+from pipeline.core.schema import Changes, PartOptions, Settings
 from pipeline.model.settings import Rate
 
 # Imported by name, so that only a run with practice questions depends on the rules that write them.
@@ -31,6 +32,10 @@ class TrainingSettings(Settings):
     checkpoint_seconds: Annotated[NonNegativeFloat, Changes.NOTHING] = 120.0
     pretrained_learning_rate: PositiveFloat | None = None
     warmup_steps: NonNegativeInt = 0
-    decay: Literal["none", "linear"] = "none"
+    decay: str = "none"
     share: Annotated[float, Field(gt=0, le=1)] = 1.0
     practice: NonNegativeInt = 0  # questions that rules write about the training passages
+    loss: str = "marginal"
+    optimizer: str = "adam"
+    # Stored only where there are any, so that the files of runs without them stay as they are.
+    options: PartOptions = Field(default={}, exclude_if=not_)

@@ -52,7 +52,7 @@ def _settings(result: Result) -> dict[str, Any]:
     summary = result.summary
     left_out = {"training.precision"}
     if not result.stale_in:  # or else a head that it had may be gone
-        left_out |= unread_keys(summary.parameters.network)
+        left_out |= unread_keys(summary.parameters)
     seeds = sorted(record.summary.seed for record in result.records)
     return {k: v for k, v in summary.deciding.items() if k not in left_out} | {"seeds": seeds}
 

@@ -6,8 +6,15 @@ from decimal import MAX_PREC, Context, Decimal, localcontext
 from itertools import pairwise
 from typing import NamedTuple
 
-from pipeline.data.number_words import CARDINALS, CURRENCIES, ORDINALS, SCALES, words_of
+from pipeline.data.extractors import Found
 from pipeline.data.spelling import is_day_or_score, plain_text
+from pipeline.extractors.extended.number_words import (
+    CARDINALS,
+    CURRENCIES,
+    ORDINALS,
+    SCALES,
+    words_of,
+)
 
 _MULTIPLIERS = SCALES | {"dozen": 12}
 _DIGITS = {word: value for word, value in CARDINALS.items() if value < 10} | {"oh": 0, "nought": 0}
@@ -18,15 +25,6 @@ _DENOMINATORS = {"half": 2, "quarter": 4} | {
 }
 _THREE_FIGURES = Context(prec=3)  # a third of a million is 333,000
 _RANGE_LINK = re.compile(r"\s*[-–—]\s*|[\s-](?:to|or)[\s-]")
-
-
-class Found(NamedTuple):
-    """A number, and the characters that it covers."""
-
-    value: Decimal
-    start: int
-    end: int
-    unscaled: "Found | None" = None  # the 6.2 of "6.2 million"
 
 
 class _Phrase(NamedTuple):

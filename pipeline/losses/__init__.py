@@ -1,0 +1,1 @@
+"""One module for each loss; its name is the value of `training.loss` in params.yaml."""

@@ -1,0 +1,1 @@
+"""One module for each optimizer; its name is the value of `training.optimizer` in params.yaml."""
