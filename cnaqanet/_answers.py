@@ -32,7 +32,7 @@ class ExportedModel:
         return f"load_model({str(self._folder)!r})"
 
     def answer(self, passage: str, question: str) -> dict[str, Any]:
-        """The `answer`, the `head` that gave it, the `marks` that it rests on, and `truncated`."""
+        """The `answer`, its `head`, the `marks` it rests on, `truncated` and its `probability`."""
         return self.answer_all([(passage, question)])[0]
 
     def answer_all(self, texts: Iterable[tuple[str, str]]) -> list[dict[str, Any]]:

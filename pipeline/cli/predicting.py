@@ -67,6 +67,8 @@ def predict(
     (found,) = explained
     answer = found["answer"] if isinstance(found["answer"], str) else "; ".join(found["answer"])
     lines = [answer, f"  head: {found['head']}", *map(_describe_mark, found["marks"])]
+    if found.get("probability") is not None:  # an earlier release's export has no such key
+        lines.append(f"  probability: {found['probability']:.3g}")
     emit(as_json, found, lines)
 
 

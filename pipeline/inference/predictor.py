@@ -1,8 +1,8 @@
 """A trained model that answers questions it has never seen."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from pipeline.core.errors import warn
 from pipeline.data import limits
@@ -10,6 +10,7 @@ from pipeline.data.labels import examples_of
 from pipeline.data.questions import Corpus, Question
 from pipeline.data.settings import NumberSettings
 from pipeline.embeddings.encoder import FrozenEncoder
+from pipeline.inference.probability import predict_with_probabilities
 from pipeline.inference.saved_model import load_model
 from pipeline.model.interface import Constant, Mark, QuestionSet
 from pipeline.model.network import Prediction
@@ -21,11 +22,6 @@ ENCODER_COPY = "encoder"  # in an exported model's folder, which then needs no d
 _QUESTIONS_AT_ONCE = 4_096  # bounds the memory that the encoder's output takes
 
 
-class Answers(NamedTuple):
-    predictions: list[Prediction]
-    truncated: list[bool]  # for each question, whether it or its passage was past the model's limit
-
-
 class Predictor:
     """Opens a saved model's folder, and its frozen encoder if it has one."""
 
@@ -33,37 +29,46 @@ class Predictor:
         self.folder = folder
         self.model = load_model(folder, prepare_device())
         self.parameters = self.model.config.parameters
+        self._numbers = NumberSettings(**self.parameters.numbers)
         copy = folder / ENCODER_COPY
         checkpoint = str(copy) if copy.exists() else self.model.config.checkpoint("encoder")
         self.encoder = FrozenEncoder(checkpoint) if checkpoint else None
 
     def explain(self, texts: Iterable[tuple[str, str]]) -> list[dict[str, Any]]:
-        """For each passage and question, its `working` and whether it was `truncated`.
+        """For each passage and question, its `working`, `truncated` and `probability`.
 
-        Later releases call this on an exported model's copy of the code, so its form is fixed.
+        Later releases call this on an exported model's copy of the code, so keys are only added.
         """
         questions = [typed_question(passage, question) for passage, question in texts]
-        answered = zip(questions, *self.answer_and_flag(questions), strict=True)
-        return [working(q, prediction) | {"truncated": cut} for q, prediction, cut in answered]
+        explained = []
+        for batches, truncated in self._prepare(questions):
+            found = predict_with_probabilities(self.model.network, batches, self._numbers)
+            for example, cut, (prediction, probability) in zip(
+                batches.examples, truncated, found, strict=True
+            ):
+                further = {"truncated": cut, "probability": probability}
+                explained.append(working(example.question, prediction) | further)
+        return explained
 
     def answer(self, questions: Sequence[Question]) -> list[Prediction]:
-        """In the order given. Warns if the model read only the beginning of some text."""
-        return self.answer_and_flag(questions).predictions
+        """In the order given. For scoring, which needs no probabilities."""
+        chunks = (predict_all(self.model.network, own) for own, _ in self._prepare(questions))
+        return [prediction for chunk in chunks for prediction in chunk]
 
-    def answer_and_flag(self, questions: Sequence[Question]) -> Answers:
-        """As `answer`, and says which questions the warning is about."""
-        predictions, truncated = [], []
+    def _prepare(self, questions: Sequence[Question]) -> Iterator[tuple[Batches, list[bool]]]:
+        """The questions in chunks, and for each question whether it or its passage is past the
+        model's limit. Warns at the end if any is."""
+        truncated: list[bool] = []
         passage_limit, question_limit = read_limits = self.parameters.limits.of("dev")
         for start in range(0, len(questions), _QUESTIONS_AT_ONCE):
             corpus = Corpus(list(questions[start : start + _QUESTIONS_AT_ONCE]))
-            examples = examples_of(corpus, NumberSettings(**self.parameters.numbers))
+            examples = examples_of(corpus, self._numbers)
             pieces = self.encoder.encode(corpus.texts) if self.encoder else None
             question_set = QuestionSet(examples, self.model.vectors, pieces)
-            batches = Batches(question_set, self.model.network, read_limits)
-            predictions += predict_all(self.model.network, batches)
             long_passage = examples.tokens.lengths[corpus.passage_of] > passage_limit
             long_question = examples.tokens.lengths[corpus.query_of] > question_limit
             truncated += (long_passage | long_question).tolist()
+            yield Batches(question_set, self.model.network, read_limits), truncated[start:]
         if any(truncated):
             which = f"{sum(truncated):,} of {len(truncated):,} answers rest"
             warn(
@@ -71,7 +76,6 @@ class Predictor:
                 f"a text: this model's limit is {passage_limit:,} tokens of a passage and "
                 f"{question_limit:,} of a question"
             )
-        return Answers(predictions, truncated)
 
 
 def typed_question(passage: str, question: str) -> Question:

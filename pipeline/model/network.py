@@ -17,6 +17,7 @@ from pipeline.model.settings import NetworkSettings
 class Prediction(NamedTuple):
     head: str
     answer: Decoded
+    head_probability: float
 
 
 def _class_in(package: str, name: str, base: type) -> Any:
@@ -93,13 +94,19 @@ class Network(nn.Module):
         """The likeliest head, then its best answer. `precision` is the body's; heads use fp32."""
         with self.autocast(precision):
             reading = Reading(*map(_in_fp32, self.read(inputs)))
-        chosen = self._choose(reading).argmax(-1)
-        predictions = {}
+        return self.decode(reading, examples)
+
+    def decode(self, reading: Reading, examples: Sequence[Example]) -> list[Prediction]:
+        """As `predict`, for a batch that has been read."""
+        likeliest, chosen = self._choose(reading).max(-1)
+        probabilities, predictions = likeliest.exp().tolist(), {}
         for index in chosen.unique().tolist():
             rows = (chosen == index).nonzero().squeeze(1)
             own = Reading(*(_rows(field, rows) for field in reading))
             asked = [examples[row].without_gold() for row in rows.tolist()]
             answers = self.heads[index].decode(own, asked)
             for row, answer in zip(rows.tolist(), answers, strict=True):
-                predictions[row] = Prediction(self.settings.heads[index], answer)
+                predictions[row] = Prediction(
+                    self.settings.heads[index], answer, probabilities[row]
+                )
         return [predictions[row] for row in range(len(examples))]

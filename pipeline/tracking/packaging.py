@@ -66,6 +66,7 @@ def _manifest(model: Any) -> Any:
             [
                 *(ColSpec("string", name) for name in ("answer", "head", "marks")),
                 ColSpec("boolean", "truncated"),
+                ColSpec("double", "probability", required=False),
             ]
         ),
     )

@@ -10,6 +10,12 @@ import pandas as pd
 from pipeline.core.errors import UserError
 from pipeline.inference.predictor import Predictor
 
+_COLUMNS = ["answer", "head", "marks", "truncated", "probability"]
+
+
+def _as_cell(value: Any) -> Any:
+    return json.dumps(value) if isinstance(value, list) else value
+
 
 def _check_types(texts: pd.DataFrame) -> None:
     """MLflow lets any value of JSON into a column of strings."""
@@ -32,8 +38,9 @@ class ServedModel(mlflow.pyfunc.PythonModel):
             explained = self.predictor.explain(texts.itertuples(index=False))
         except UserError as error:
             raise mlflow.MlflowException.invalid_parameter_value(str(error)) from None
-        answers = pd.DataFrame(explained, columns=["answer", "head", "marks", "truncated"])
-        return answers.map(lambda value: json.dumps(value) if isinstance(value, list) else value)
+        rows = [[_as_cell(found[column]) for column in _COLUMNS] for found in explained]
+        # As objects, or a missing probability would be sent as NaN, which is not JSON.
+        return pd.DataFrame(rows, columns=_COLUMNS, dtype=object).astype({"truncated": bool})
 
 
 mlflow.models.set_model(ServedModel())

@@ -123,7 +123,9 @@ def test_a_served_model_has_its_encoder_loaded_and_answers_as_in_evaluation(fini
     command = ("mlflow", "models", "serve", "-m", uri, "--port", port, "--env-manager", "local")
     with elsewhere.serving(f"{url}/ping", *command, **variables):
         downloads.unlink()  # a first request could no longer load the encoder
-        assert served(asked) == evaluated
+        answers = served(asked)
+        assert all(0 <= found.pop("probability") <= 1 for found in answers)
+        assert answers == evaluated
         answers = served(with_otter)
         with pytest.raises(OSError, match="400"):
             served([{"passage": "No question."}])

@@ -49,6 +49,7 @@ def test_the_example_notebook_runs_and_exports_the_encoder_too(workspace, tmp_pa
     answers = model.answer_all((row["passage"], row["question"]) for row in rows)
     assert [found["answer"] for found in answers] == [row["answer"] for row in rows]
     assert len({found["answer"] for found in answers}) > 5
+    assert all(0 <= found["probability"] <= 1 for found in answers)
 
 
 def test_compare(finished):
@@ -109,8 +110,9 @@ def test_the_manuals_head_trains_and_predicts_in_a_workspace_from_a_wheel(tmp_pa
     )
     below = Workspace(study.root / "reports")
     asked = ("--passage", "Gate 999 is open.", "--question", "Can we pass?")
-    yes = "yes\n  head: yes_no\n"
-    assert below.run(program, "predict", "--model", "mine", *asked, **wheel) == yes
+    yes = below.run(program, "predict", "--model", "mine", *asked, **wheel)
+    answer, _, probability = yes.partition("  probability: ")
+    assert answer == "yes\n  head: yes_no\n" and 0.25 < float(probability) <= 1
 
     below.run(program, "export", "--model", "mine", "../../my model", **wheel)
     shutil.rmtree(study.root)

@@ -67,7 +67,7 @@ def test_probabilities_sum_to_one_and_decoding_takes_the_best_valid(operands, se
     best = max(pair for pair in valid if pair[1] >= 0)[1]
     decoded = head.decode(reading, examples)[0]
     assert decoded.spans == [str(best)]
-    marks = working(examples[0].question, Prediction("expression", decoded))["marks"]
+    marks = working(examples[0].question, Prediction("expression", decoded, 1.0))["marks"]
     assert sum(int(m["text"]) * (1 if m["role"] == "plus" else -1) for m in marks) == best
 
 

@@ -19,10 +19,9 @@ def test_only_a_text_past_its_limit_is_flagged(capsys):
     predictor = Predictor(RELEASED / "model")
     assert predictor.parameters.limits.of("dev") == (500, 100)
     texts = [(AT_LIMIT, "why " * 100), (AT_LIMIT + "7", "Why?"), ("Short", "why " * 101)]
-    questions = [typed_question(*pair) for pair in texts]
-    assert predictor.answer_and_flag(questions).truncated == [False, True, True]
+    assert [found["truncated"] for found in predictor.explain(texts)] == [False, True, True]
     assert "2 of 3 answers rest on only the beginning" in capsys.readouterr().err
-    predictor.answer(questions[:1])
+    predictor.answer([typed_question(*texts[0])])
     assert not capsys.readouterr().err
 
 

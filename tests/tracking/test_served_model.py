@@ -65,6 +65,13 @@ def test_a_model_is_loaded_at_start_up_flags_long_texts_and_takes_only_texts(in_
     assert not [path for path in folder.rglob("*") if path.is_symlink() or path.suffix == ".pkl"]
     (found,) = explain_with_export(folder, [("7 oars", "How many?")])
     assert found["answer"] == served.predict(asked)["answer"][0]
+    assert found["probability"] == pytest.approx(served.predict(asked)["probability"][0], rel=1e-4)
+
+    monkeypatch.setattr(Predictor, "explain", lambda *_: [found, found | {"probability": None}])
+    request = json.dumps({"dataframe_records": [sound, sound]})
+    reply = invocations(request, "application/json", served, served.metadata.get_input_schema())
+    rows = json.loads(reply.response)["predictions"]
+    assert [row["probability"] for row in rows] == [found["probability"], None]
 
 
 def test_packing_a_model_loads_no_torch(tmp_path):
