@@ -1,7 +1,10 @@
 """A workspace's results and studies, from Python."""
 
 import json
+from base64 import b64decode
 from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cnaqanet._answers import Location, absolute
@@ -31,6 +34,28 @@ class ModelComparison(NamedTuple):
     notes: list[str]
 
 
+@dataclass(frozen=True)
+class Figure:
+    """A figure of the report, which a notebook shows."""
+
+    name: str
+    files: dict[str, bytes] = field(repr=False)  # by format
+
+    def save(self, path: Location) -> None:
+        """Writes it in the format that the path ends with: .svg, .pdf or .png."""
+        file = Path(path).expanduser()
+        content = self.files.get(file.suffix.lower().removeprefix("."))
+        if content is None:
+            raise UserError(f"{file} should end with one of .{', .'.join(self.files)}")
+        try:
+            file.write_bytes(content)
+        except OSError as error:
+            raise UserError(f"{file}: {error.strerror}") from None
+
+    def _repr_svg_(self) -> str:
+        return self.files["svg"].decode()
+
+
 class Workspace:
     """The workspace that holds `folder`. Without a `profile`, params.yaml names it.
 
@@ -51,6 +76,10 @@ class Workspace:
         """A row for each published run: its model, seed, scores in percent, and parameters."""
         return self._frame("runs")
 
+    def curves(self) -> "DataFrame":
+        """A row for each epoch of each run: model, seed, epoch, step, loss, em, f1 and seconds."""
+        return self._frame("curves")
+
     def scores(
         self, model: str, *, on: str | None = None, source: Location | None = None
     ) -> "DataFrame":
@@ -61,6 +90,11 @@ class Workspace:
         """A table of the report, by the name of its file, such as `table1` or `table1-errors`."""
         return self._frame("table", name)
 
+    def figure(self, name: str) -> Figure:
+        """A figure of the report, by the name of its file, such as `table1-curves`."""
+        found = run_command(self.root, self._arguments("figure", [], (name,)))
+        return Figure(name, {form: b64decode(text) for form, text in found.items()})
+
     def compare(
         self, a: str, b: str, *, slice: str | None = None, on: str | None = None
     ) -> ModelComparison:
@@ -68,7 +102,7 @@ class Workspace:
         given = options(slice=slice, on=on, json=True)
         found = run_command(self.root, self._arguments("compare", given, (a, b)))
         found |= {metric: Difference(**found[metric]) for metric in ("f1", "em")}
-        return ModelComparison(*(found[field] for field in ModelComparison._fields))
+        return ModelComparison(*(found[name] for name in ModelComparison._fields))
 
     def plan(
         self,
@@ -101,6 +135,12 @@ class Workspace:
             self.root, self._arguments("run", given + _settings(set), models), prints_json=False
         )
 
+    def export(self, model: str, folder: Location) -> Path:
+        """Writes a trained model to a new or empty folder for `load_model`, and returns that."""
+        target, given = absolute(folder), [f"--model={model}"]
+        run_command(self.root, self._arguments("export", given, (str(target),)), prints_json=False)
+        return target
+
     def _frame(self, *names: str, **given: object) -> "DataFrame":
         """Rebuilds the DataFrame that `pipeline.analysis.frames.as_json` describes."""
         import pandas as pd
@@ -119,7 +159,7 @@ class Workspace:
         """The command's arguments. After `--`, no name is taken for an option."""
         for model in models:
             if not isinstance(model, str):
-                raise UserError(f"name each model by a string of its own, not {model!r}")
+                raise UserError(f"give each name as a string of its own, not {model!r}")
         return [command, *options(profile=self.profile), *given, "--", *models]
 
 

@@ -16,6 +16,7 @@ from pipeline.records.rescoring import in_order_of_scores, rescore
 from pipeline.records.scored_questions import scored_questions
 
 _RUN_COLUMNS = ["model", "seed", "em", "f1", "title", "stale"]
+_CURVE_COLUMNS = ["model", "seed", "epoch", "step", "loss", "em", "f1", "seconds"]
 
 
 def as_json(frame: pd.DataFrame) -> dict[str, Any]:
@@ -42,6 +43,18 @@ def _run_row(result: Result, record: Record) -> dict[str, object]:
     if result.added:
         return row
     return row | {"best_epoch": summary.best_epoch} | compute_of(record) | summary.deciding
+
+
+def curves(project: Project) -> pd.DataFrame:
+    """A row for each epoch of each run that the report counts."""
+    results = PublishedResults(project).of_models(project.catalogue.models).values()
+    rows = [
+        {"model": result.model, "seed": record.summary.seed, **epoch}
+        for result in results
+        for record in result.records
+        for epoch in record.history.to_dict("records")
+    ]
+    return pd.DataFrame(rows, columns=_CURVE_COLUMNS)
 
 
 def scores(project: Project, model: str, on: str | None, source: Path | None) -> pd.DataFrame:

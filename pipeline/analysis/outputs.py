@@ -1,5 +1,6 @@
 """Every table and figure of a report, as values."""
 
+import io
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -21,6 +22,7 @@ from pipeline.analysis.tables import appendix, by_slice, contrasts, scores, tuni
 from pipeline.analysis.tables.claims import claims_table
 from pipeline.analysis.tables.equal_steps import equal_steps_table
 from pipeline.analysis.tables.table import Table
+from pipeline.core.errors import UserError, unknown
 from pipeline.core.layout import state
 from pipeline.core.storage import digest
 from pipeline.identity.code import Code
@@ -84,8 +86,9 @@ def profile_figures(analysis: ProfileAnalysis) -> Figures:
         return {"equal-steps": saved(equal_steps_figure(logged))}
 
 
-def _study_figures(report: StudyReport, palette: model_figures.Palette) -> Figures:
-    drawers: dict[str, Callable[[StudyReport], Figure | None]] = {
+def _drawers(palette: model_figures.Palette) -> dict[str, Callable[[StudyReport], Figure | None]]:
+    """By kind, in the order of the report. Each gives None for a study that has no such figure."""
+    return {
         "steps": design_figures.steps_figure,
         "effects": design_figures.effects_figure,
         "heatmap": design_figures.heat_map_figure,
@@ -95,8 +98,34 @@ def _study_figures(report: StudyReport, palette: model_figures.Palette) -> Figur
         "errors": model_figures.errors_figure,
         "curves": partial(model_figures.curves_figure, palette=palette),
     }
+
+
+def _study_figures(report: StudyReport, palette: model_figures.Palette) -> Figures:
+    drawers = _drawers(palette).items()
     with drawing():
-        return {kind: saved(figure) for kind, draw in drawers.items() if (figure := draw(report))}
+        return {kind: saved(figure) for kind, draw in drawers if (figure := draw(report))}
+
+
+def named_figure(analysis: ProfileAnalysis, name: str) -> dict[str, bytes]:
+    """One figure of the report, by the name of its file: as SVG and PDF, and as PNG too."""
+    drawers: dict[str, Callable[[], Figure | None]] = {
+        f"{report.study.name}-{kind}": partial(draw, report)
+        for kind, draw in _drawers(model_figures.palette_of(analysis.reports)).items()
+        for report in analysis.reports
+    }
+    if logged := beside_the_authors(analysis):
+        drawers["equal-steps"] = partial(equal_steps_figure, logged)
+    with drawing():
+        if name not in drawers or not (figure := drawers[name]()):
+            # Only drawing a figure tells whether its study has it.
+            if known := sorted(own for own, draw in drawers.items() if draw()):
+                raise unknown("figure", name, known)
+            raise UserError(
+                f"there are no figures until a model is run on {analysis.project.profile}"
+            )
+        forms, png = saved(figure), io.BytesIO()
+        figure.savefig(png, format="png", dpi=200)
+    return forms | {"png": png.getvalue()}
 
 
 def _keyed_figures(key: str, report: StudyReport, palette: model_figures.Palette) -> Figures:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from base64 import b64encode
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +12,7 @@ from pipeline.cli.common import ProfileName, open_project
 
 
 def frame(
-    kind: Annotated[str, typer.Argument(help="runs, scores or table.")],
+    kind: Annotated[str, typer.Argument(help="runs, curves, scores or table.")],
     name: Annotated[str, typer.Argument(help="The model, or the table.")] = "",
     on: str | None = None,
     source: Path | None = None,
@@ -25,6 +26,8 @@ def frame(
     match kind:
         case "runs":
             found = frames.runs(project)
+        case "curves":
+            found = frames.curves(project)
         case "scores":
             found = frames.scores(project, name, on, source)
         case "table":
@@ -32,6 +35,15 @@ def frame(
         case _:
             raise typer.BadParameter(f"unknown kind of frame {kind!r}")
     print(json.dumps(frames.as_json(found)))
+
+
+def figure(name: str, profile: ProfileName = None) -> None:
+    """Print a figure of the report as JSON: for each format, its file in base64."""
+    from pipeline.analysis.outputs import named_figure
+    from pipeline.analysis.profile import ProfileAnalysis
+
+    forms = named_figure(ProfileAnalysis(open_project(profile)), name)
+    print(json.dumps({form: b64encode(content).decode() for form, content in forms.items()}))
 
 
 def answer(folder: Path, trust_code: bool = False) -> None:
@@ -42,4 +54,4 @@ def answer(folder: Path, trust_code: bool = False) -> None:
     os.execv(command[0], command)
 
 
-COMMANDS = (frame, answer)
+COMMANDS = (frame, figure, answer)

@@ -11,9 +11,11 @@ import pytest
 from ruamel.yaml import YAML
 
 import cnaqanet
-from pipeline.analysis import frames
+from pipeline.analysis import frames, outputs
 from pipeline.analysis.pair import compare_models
+from pipeline.analysis.profile import ProfileAnalysis
 from pipeline.config.project import Project
+from pipeline.core.errors import UserError
 from pipeline.orchestration.workspace import copy_release
 from tests.answered import HARBOUR, answered_record, write_data
 from tests.records import fake_record, first
@@ -107,6 +109,42 @@ def test_a_frame_arrives_as_it_was_made(study, project, kind, arguments):
     assert found.attrs == made.attrs
 
 
+def test_curves_have_a_row_for_each_epoch_of_each_run(study):
+    curves = study.curves()
+    assert list(curves) == ["model", "seed", "epoch", "step", "loss", "em", "f1", "seconds"]
+    assert curves.set_index(["model", "seed", "epoch"])["loss"].to_dict() == {
+        (*run, epoch): 1 / epoch for run in RIGHT for epoch in (1, 2)
+    }
+
+
+def test_a_figure_needs_no_report_shows_in_a_notebook_and_can_be_saved(study, tmp_path):
+    figure = study.figure("table1-curves")
+    assert not list(study.root.rglob("table1-curves.*")) and "Training loss" in figure._repr_svg_()
+    for name, start in {"a.svg": b"<?xml", "a.pdf": b"%PDF", "a.PNG": b"\x89PNG"}.items():
+        figure.save(tmp_path / name)
+        assert (tmp_path / name).read_bytes().startswith(start)
+    for name, message in {"a.jpg": r"one of \.svg, \.pdf, \.png", "no/a.svg": "No such"}.items():
+        with pytest.raises(cnaqanet.UserError, match=message):
+            figure.save(tmp_path / name)
+
+
+def test_a_figure_is_the_reports_and_only_those_of_the_report_are_suggested(study, project):
+    with chdir(study.root):
+        analysis = ProfileAnalysis(project)
+        of_report = outputs.study_output(analysis.report("table1"), analysis.reports).figures
+        found = outputs.named_figure(analysis, "table1-curves")
+        assert {form: found[form] for form in ("svg", "pdf")} == of_report["curves"]
+        with pytest.raises(UserError, match="unknown figure.*Did you mean") as error:
+            outputs.named_figure(analysis, "table1-trend")
+    assert re.findall(r"table1-([\w-]+)", str(error.value))[1] in of_report
+
+
+def test_without_runs_there_are_no_curves_and_no_figures(project, in_tmp):
+    assert frames.curves(project).shape == (0, 8)
+    with pytest.raises(UserError, match="no figures until a model is run"):
+        outputs.named_figure(ProfileAnalysis(project), "equal-steps")
+
+
 def test_compare_gives_what_the_command_does(study, project):
     found = study.compare("simple_baseline", "simple_ne", slice="arithmetic")
     with chdir(study.root):
@@ -141,6 +179,7 @@ def test_the_command_chooses_the_jobs_unless_the_caller_does(study, monkeypatch)
     [
         (lambda study: study.scores("mine"), "^mine has no record"),
         (lambda study: study.table("tabel1"), "Did you mean 'table1'"),
+        (lambda study: study.export("mine", study.root / "out"), "^mine is not trained"),
         (lambda study: study.run("--jobs"), "unknown model '--jobs'"),
         (lambda study: study.run(["mine"]), "a string of its own"),
         (lambda study: cnaqanet.Workspace(study.root, "smal").runs(), "Did you mean 'small'"),
