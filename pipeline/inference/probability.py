@@ -66,7 +66,8 @@ def _summed_probabilities(
     width = max(len(label) for own in distinct.values() for label in own)  # a sum may be long
     rows = np.arange(len(reading.passage_mask))
     padded = (
-        [(*label, *[0] * (width - len(label))) for label in distinct.get(at, ())] for at in rows
+        [(*label, *[0] * (width - len(label))) for label in distinct.get(at, [])]
+        for at in rows.tolist()
     )
     arrays = (*Ragged.of(padded, width).pad(rows), list(distinct))
     given = Labels(*(torch.as_tensor(own, device=reading.passage_mask.device) for own in arrays))
