@@ -18,7 +18,7 @@ class Part(ABC):
     # Beyond those that its bases read. A class that leaves this out may read anything.
     reads: ClassVar[tuple[str, ...]]
 
-    # The schema of the part's own settings, under `options.<its name>` beside the key that names it.
+    # The schema of its own settings, under `options.<its name>` beside the key that names it.
     Options: ClassVar[type[Settings]] = Settings
 
     @classmethod

@@ -20,7 +20,7 @@ _DISTRIBUTIONS_FOR_TOKENIZERS = ("protobuf", "sentencepiece")
 def copy_code(
     entry: str, network: NetworkSettings, numbers: dict[str, Any], target: Path
 ) -> list[Path]:
-    """Copies all that the module `entry` and the parts that answer need, and returns those files."""
+    """Copies and returns the files that the module `entry` and the parts that answer need."""
     parts = (part.module for part in parts_of(network))
     files = Code().files_to_run(entry, *parts, extractor_module(numbers))
     for file in files:

@@ -33,7 +33,7 @@ from pipeline.embeddings.weights import local_folder
 
 _PROGRAM = Path(__file__).with_name("trial_program.py")
 _TRAINING_PASSAGES, _SCORED_PASSAGES, _QUESTIONS_EACH = 6, 3, 3
-# Finding numbers and labels is cheap, and an edit of it may touch only a few passages in a thousand.
+# Finding numbers and labels is cheap, and an edit of it may touch a few passages in a thousand.
 _LABELLED_QUESTIONS = 10_000
 # Rounding stays about ten times under these, and a learning rate that is 1% off ten times over.
 _LOSS_TOLERANCE, _WEIGHT_TOLERANCE, _SHARE_OF_WEIGHTS_PAST_IT = 1e-5, 1e-6, 0.01

@@ -1,4 +1,4 @@
-"""AdamW: each step shrinks all weights by the rate times `weight_decay`, apart from the gradient."""
+"""AdamW: each step shrinks all weights by the rate times `weight_decay`, gradient apart."""
 
 from typing import Any
 

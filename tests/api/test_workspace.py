@@ -134,7 +134,7 @@ def test_a_figure_is_the_reports_and_only_those_of_the_report_are_suggested(stud
         of_report = outputs.study_output(analysis.report("table1"), analysis.reports).figures
         found = outputs.named_figure(analysis, "table1-curves")
         assert {form: found[form] for form in ("svg", "pdf")} == of_report["curves"]
-        with pytest.raises(UserError, match="unknown figure.*Did you mean") as error:
+        with pytest.raises(UserError, match=r"unknown figure.*Did you mean") as error:
             outputs.named_figure(analysis, "table1-trend")
     assert re.findall(r"table1-([\w-]+)", str(error.value))[1] in of_report
 
