@@ -92,7 +92,7 @@ def _made_by(model: SavedModel, scored: Corpus) -> dict[str, Any]:
         "training_hash": config.data.training_hash or training["training_hash"],
         "questions_hash": scored.identity(),
         "answers_hash": scored.answers_identity(),
-        "preparation_code": Code().of_preparation(parameters),
+        "preparation_code": Code().of_preparation(config.parameters),
     }
     known |= {key: own for key, own in training.items() if key in Provenance.model_fields}
     provenance = Provenance(**dict(config.provenance(training["seed"])) | known)
