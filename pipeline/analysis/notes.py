@@ -1,6 +1,6 @@
 """What a reader should know before they trust some results, in sentences."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from pipeline.analysis import drop_parts
 from pipeline.analysis.results import Result, Slice
@@ -123,7 +123,8 @@ def _added_notes(results: Sequence[Result]) -> list[str]:
 
 def _trained_on_notes(results: Sequence[Result]) -> list[str]:
     """The most in any run, since a run on a share of the passages has fewer."""
-    runs = [record.summary for result in results for record in result.records]
+    every = (record.summary for result in results for record in result.records)
+    runs = [run for run in every if not run.parameters.training.start_from]
     counts = {
         "scored": max((run.trained_on or 0 for run in runs), default=0),
         "test": max((run.test.trained_on or 0 for run in runs if run.test), default=0),
@@ -133,6 +134,22 @@ def _trained_on_notes(results: Sequence[Result]) -> list[str]:
         for kind, count in counts.items()
         if count
     ]
+
+
+def _source_notes(results: Sequence[Result]) -> Iterator[str]:
+    """For models that start from another, which may have been trained on the scored questions."""
+    for result in results:
+        run = result.summary
+        if source := run.parameters.training.start_from:
+            start = f"{result.model} starts from {source}"
+            if run.trained_on is None:
+                yield f"{start}, which does not say if it was trained on the scored questions."
+            for kind, scores in (("scored", run), ("test", run.test)):
+                if scores and scores.trained_on:
+                    yield (
+                        f"{start}. With it, it was trained on {scores.trained_on:,} of the "
+                        f"{scores.questions:,} {kind} questions, so its scores there are too high."
+                    )
 
 
 def caveats(results: Sequence[Result]) -> list[str]:
@@ -145,7 +162,7 @@ def caveats(results: Sequence[Result]) -> list[str]:
     if unscored := [run for result in results for run in result.unscored]:
         left_out.append(f"Left out, with no record on this set: {some(unscored, most=12)}.")
     records = [record for result in results for record in result.records]
-    about_the_data = _trained_on_notes(results) + _added_notes(results)
+    about_the_data = [*_trained_on_notes(results), *_source_notes(results), *_added_notes(results)]
     return _stale_notices(results) + left_out + about_the_data + confounds(records)
 
 

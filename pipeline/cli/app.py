@@ -9,6 +9,7 @@ from pathlib import Path
 import typer
 
 from pipeline.cli import (
+    cleaning,
     errors,
     for_python,
     hardware,
@@ -32,6 +33,7 @@ app = typer.Typer(
 for module in (
     running,
     keeping,
+    cleaning,
     reading,
     errors,
     other_systems,

@@ -1,7 +1,7 @@
 """Every model and run of a profile, listed or generated, and where DVC has each of them."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from pipeline.config.grids import Factor
 from pipeline.config.parameters import Parameters
 from pipeline.config.params_file import ParamsFile
 from pipeline.config.resolution import LocatedLayer, Resolved, layers_of, mistakes_in, resolve
+from pipeline.config.starts import source_name
 from pipeline.config.variants import Variant, signature
 from pipeline.core.errors import UserError, unknown
 from pipeline.core.layout import PARAMS, Layout, run_name
@@ -87,6 +88,10 @@ class Run(NamedTuple):
     def target(self, stage: str) -> str:
         return self.stage_file.target(f"{stage}@{self.name}")
 
+    def is_among(self, generated: Container[str]) -> bool:
+        """Whether it has stages, given the names of the runs in the generated files."""
+        return self.stage_file == ROOT or self.name in generated
+
 
 @dataclass(frozen=True)
 class StudyModels:
@@ -143,6 +148,8 @@ class Catalogue:
         # By name, so that reordering the studies moves no stage to another file.
         for name, study in sorted(self.studies.items()):
             self._add_runs(self.models.keys() & study.models, study.seeds, StageFile.of_study(name))
+        for run in self.every_run():
+            self.with_sources([run])  # a study's seed may be one that the source has no run for
 
     def valid_models(self) -> list[Model]:
         """Those whose parameters have no mistake."""
@@ -286,6 +293,21 @@ class Catalogue:
         """Seed by seed and the baseline first, so that a study that stops early is balanced."""
         models = [m for m in dict.fromkeys([study.baseline, *study.models]) if m not in self.added]
         return [run for seed in study.seeds for model in models for run in self.runs(model, [seed])]
+
+    def source_of(self, run: Run) -> Run | None:
+        """The run whose weights this one starts from, which has the same seed."""
+        name = source_name(run.model.parameters) if run.model.is_valid else None
+        if name:
+            self._add_runs([name], [run.seed], run.stage_file)
+        return self._runs[name][run.seed] if name else None
+
+    def with_sources(self, runs: Iterable[Run]) -> list[Run]:
+        """The runs, each after those that it starts from."""
+        found: list[Run] = []
+        for run in runs:
+            source = self.source_of(run)
+            found += [*self.with_sources([source] if source else []), run]
+        return list(dict.fromkeys(found))
 
     def every_run(self) -> list[Run]:
         return [run for model in self.models for run in self.runs(model)]

@@ -10,6 +10,7 @@ from pipeline.config.params_file import ParamsFile
 from pipeline.config.parts import checked_numbers
 from pipeline.config.resolution import layers_of, mistakes_in, resolve
 from pipeline.config.slices import check_complements
+from pipeline.config.starts import check_fit, source_name
 from pipeline.core.errors import UserError, unknown
 from pipeline.core.layout import PARAMS
 
@@ -67,6 +68,7 @@ class Project(ParamsFile):
         # A bare `dvc repro` must not come to need what only studies/dvc.yaml makes.
         for needed, further in (
             (entry.base, self.further.models),
+            (source_name(self.parameters(model)), self.further.models),
             (entry.encoder, self.further.encoders),
         ):
             if model in self.models and needed in further:
@@ -89,8 +91,12 @@ class Project(ParamsFile):
         for model in map(self.catalogue.model, models if models or study else self.models):
             self.check(model.name)
             runs += self.catalogue.runs(model.name, self.seeds if model.is_listed else None)
+        runs = self.catalogue.with_sources(runs)
+        for model in dict.fromkeys(run.model for run in runs):
+            with mistakes_in(f"model {model.name!r} on profile {self.profile!r}"):
+                check_fit(self, model.parameters)
         seeds = list(dict.fromkeys(run.seed for run in runs))
-        return sorted(dict.fromkeys(runs), key=lambda run: seeds.index(run.seed))
+        return sorted(runs, key=lambda run: seeds.index(run.seed))
 
     def as_study(self, models: Sequence[str] = (), study: str | None = None) -> StudyModels:
         """What a command names. Models that are named without a study are set against the first."""

@@ -9,7 +9,7 @@ from pipeline.config.parameters import Parameters, Recipe
 from pipeline.config.params_file import ParamsFile
 from pipeline.config.parts import as_read, checked, checked_numbers, unread_keys
 from pipeline.core.errors import UserError, unknown
-from pipeline.core.layout import PARAMS
+from pipeline.core.layout import PARAMS, home
 from pipeline.core.schema import validate
 from pipeline.model.settings import NetworkSettings
 
@@ -133,6 +133,23 @@ def _check_sizes(parameters: Parameters) -> None:
         raise UserError("the body `finetuned` needs a checkpoint in network.pretrained")
 
 
+def _source(file: ParamsFile, name: str, profile: str) -> str:
+    """`training.start_from` as a model's name, or as a path with a slash in it."""
+    if name not in file.listed_models:
+        if "/" not in name and not (home() / name).is_dir():
+            raise unknown("model or folder in training.start_from:", name, file.listed_models)
+        return name if "/" in name else f"./{name}"
+    line = [name]
+    while True:
+        earlier = _merged(layers_of(file, line[-1], profile)).get("training.start_from")
+        if earlier in line:
+            circle = " → ".join([*line[line.index(earlier) :], earlier])
+            raise UserError(f"training.start_from goes round in a circle: {circle}")
+        if str(earlier) not in file.listed_models:
+            return name
+        line.append(str(earlier))
+
+
 def resolve(file: ParamsFile, layers: Sequence[LocatedLayer], profile: str) -> Resolved:
     """Merges a model's layers, and checks the result."""
     values = _merged(layers)
@@ -143,6 +160,8 @@ def resolve(file: ParamsFile, layers: Sequence[LocatedLayer], profile: str) -> R
         raise unknown("entry of `numbers`:", numbers, file.numbers)
     if encoder not in (encoders := [*file.encoders, *file.further.encoders]):
         raise unknown("encoder role", encoder, encoders)
+    if isinstance(start := values.get("training.start_from"), str):
+        values["training.start_from"] = _source(file, start, profile)
     recipe = validate(Recipe, {group: {} for group in Recipe.model_fields} | nested(values))
     data, vectors = file.profiles[profile].data, file.profiles[profile].vectors
     # Never a path: the same data under another name is the same run.

@@ -11,6 +11,10 @@ CODE_DIGESTS = Path("data", "_code")  # no profile's name starts with an undersc
 PROFILE_VARIABLE = "CNAQANET_RUN_PROFILE"
 # Beside a run's checkpoints: its epochs so far, and the share of its steps that are done.
 PROGRESS, POSITION = "progress.json", "position.json"
+# A checkpoint's name is its number and its hash. Number 0 is the ending of a shorter run.
+CHECKPOINTS, INHERITED = "[0-9]*-*.safetensors", "00000000"
+MODEL_FORMAT = 1  # of a saved model's folder
+EXPORTED_MODEL = "model"  # that folder, inside an export
 
 
 def run_name(model: str, seed: int) -> str:

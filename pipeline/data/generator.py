@@ -109,11 +109,10 @@ def _history(rng: random.Random) -> tuple[str, Pairs]:
 
 def generate(settings: GeneratorSettings) -> dict[str, Any]:
     rng = random.Random(settings.seed)
-    passages = {}
+    writers, passages = {"football": _football, "census": _census, "history": _history}, {}
     for index in range(settings.passages):
-        write = (_football, _census, _history)[index % 3]
-        passage_id = f"{write.__name__.lstrip('_')}_{index}"
-        passage, pairs = write(rng)
+        kind = settings.kinds[index % len(settings.kinds)]
+        passage_id, (passage, pairs) = f"{kind}_{index}", writers[kind](rng)
         passages[passage_id] = {
             "passage": passage,
             "qa_pairs": [

@@ -15,9 +15,13 @@ class Source(Settings):
     sha256: str | None = None
 
 
+Kind = Literal["football", "census", "history"]
+
+
 class GeneratorSettings(Settings):
     seed: NonNegativeInt
     passages: Annotated[PositiveInt, Field(le=100_000)]  # fewer questions than a file may have
+    kinds: Annotated[list[Kind], Field(min_length=1)] = ["football", "census", "history"]
 
 
 class DataSettings(Source):

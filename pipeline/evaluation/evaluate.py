@@ -1,7 +1,7 @@
 """Scores a trained model on the held-out questions and on any further sets, and writes records."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,6 +26,7 @@ from pipeline.records import passage_key, write_record
 from pipeline.records.answers import GivenAnswer, write_answers
 from pipeline.scoring.commonest import commonest_answer_f1
 from pipeline.scoring.summary import by_group, score_all, summarize
+from pipeline.training import seen_questions
 from pipeline.training.answering import predict_all
 from pipeline.training.batches import Batches, Labelled
 from pipeline.training.hardware import prepare_device
@@ -33,6 +34,7 @@ from pipeline.training.job import load_question_set
 from pipeline.training.share import share_of
 
 _NO_TEST_SCORES: dict[str, Any] = {"test": None}
+_Counter = Callable[[Corpus, str], int | None]
 
 
 class _Answered(NamedTuple):
@@ -50,23 +52,39 @@ def evaluate(
 ) -> dict[str, Any]:
     """Writes the record, and returns its metrics. What holds the data's text goes to `outputs`."""
     model = load_model(model_folder, prepare_device())
-    held_out, training = _answer_held_out(model), _training_questions(model)
+    held_out, count_seen = _answer_held_out(model), _counter_of_seen(model, model_folder)
     if further_sets:
         predictor = Predictor(model_folder)
         for name, corpus in further_sets.items():
             places = record_on(record, name), record_on(outputs, name)
-            trained_on = count_trained_on(corpus, training, f"the set {name!r}")
+            trained_on = count_seen(corpus, f"the set {name!r}")
             about = _NO_TEST_SCORES | {"evaluated_on": name, "trained_on": trained_on}
             _write(model, _answer_further(predictor, corpus), about, *places)
-    test_scores = _answer_test(model_folder, test, training, outputs) if test else _NO_TEST_SCORES
-    trained_on = count_trained_on(held_out.examples.corpus, training, "the dev part")
+    test_scores = _answer_test(model_folder, test, count_seen, outputs) if test else _NO_TEST_SCORES
+    trained_on = count_seen(held_out.examples.corpus, "the dev part")
     return _write(model, held_out, test_scores | {"trained_on": trained_on}, record, outputs)
 
 
-def _training_questions(model: SavedModel) -> Corpus:
-    """The run's own share of the training part."""
+def _counter_of_seen(model: SavedModel, folder: Path) -> _Counter:
+    """Gives, for some questions and their name, how many of them were trained on.
+
+    Too many of the run's own training questions are refused. Those of its source are only counted.
+    """
+    settings = model.config.parameters.training
     examples = load_question_set(model.config, "train", model.vectors).examples
-    return share_of(examples, model.config.parameters.training.share, model.training["seed"]).corpus
+    own = share_of(examples, settings.share, model.training["seed"]).corpus
+
+    def count(scored: Corpus, name: str) -> int | None:
+        itself = count_trained_on(scored, own, name)
+        seen = seen_questions.count_seen(folder, scored) if settings.start_from else itself
+        if seen and seen > itself:
+            warn(
+                f"{model.config.model} starts from {settings.start_from}, which was trained on "
+                f"{seen - itself:,} of the {len(scored.questions):,} questions of {name}"
+            )
+        return seen
+
+    return count
 
 
 def _answer_held_out(model: SavedModel) -> _Answered:
@@ -150,7 +168,9 @@ def _write_by_id(path: Path, questions: list[Question], predictions: list[Predic
         write_json(path, leaderboard(questions, predictions))
 
 
-def _answer_test(model_folder: Path, test: Path, training: Corpus, outputs: Path) -> dict[str, Any]:
+def _answer_test(
+    model_folder: Path, test: Path, count_seen: _Counter, outputs: Path
+) -> dict[str, Any]:
     """Writes the leaderboard file, and gives scores if the test file has answers."""
     corpus = read_drop(test, "test")
     questions = corpus.questions
@@ -159,7 +179,7 @@ def _answer_test(model_folder: Path, test: Path, training: Corpus, outputs: Path
     if not has_answers(corpus):
         return _NO_TEST_SCORES
     summary = summarize(questions, score_all(questions, [p.answer.spans for p in predictions]))
-    summary["trained_on"] = count_trained_on(corpus, training, "the test file")
+    summary["trained_on"] = count_seen(corpus, "the test file")
     return {
         "test": {key: summary[key] for key in ("em", "f1", "questions", "trained_on")},
         "test_hash": digest([corpus.identity(), corpus.answers_identity()]),

@@ -17,13 +17,13 @@ from typing import Any
 from pipeline.config.catalogue import Run
 from pipeline.config.parameters import Parameters
 from pipeline.core.errors import UserError
-from pipeline.core.layout import Layout, run_name, state
+from pipeline.core.layout import MODEL_FORMAT, Layout, run_name, state
 from pipeline.core.storage import read_versioned, write_json
 from pipeline.identity.provenance import Provenance
 from pipeline.identity.run_config import RunConfig
 from pipeline.identity.today import Today
 
-FORMAT = 1
+FORMAT = MODEL_FORMAT
 _DESCRIPTION = "model.json"
 _ANY_RUN_ID = "?" * 16
 
@@ -68,13 +68,16 @@ class TrainedModel:
                 known["preparation_code"] = record.get("preparation_code")
         return Provenance(**dict(self.config.provenance(self.description["seed"])) | known)
 
-    def copy_to(self, folder: Path, config: RunConfig | None = None) -> None:
-        """With `config`, the copy takes its name and the places of its inputs from that."""
+    def copy_to(
+        self, folder: Path, config: RunConfig | None = None, made_by: dict[str, Any] | None = None
+    ) -> None:
+        """With `config`, the copy takes its name and the places of its inputs from that, and
+        `made_by` replaces other keys of its description."""
         with _replacing(folder) as draft:
             shutil.copytree(self.folder, draft, copy_function=shutil.copyfile)
             if config:
                 taken = {"config": config.model_dump(), "code": self.provenance.code}
-                write_json(draft / _DESCRIPTION, self.description | taken)
+                write_json(draft / _DESCRIPTION, self.description | taken | (made_by or {}))
 
 
 @contextmanager
@@ -119,11 +122,18 @@ def stored_models(seed: int) -> list[TrainedModel]:
 
 
 def with_parameters(
-    today: Today, models: Iterable[TrainedModel], parameters: Parameters
+    today: Today,
+    models: Iterable[TrainedModel],
+    parameters: Parameters,
+    apart_from: Iterable[str] = (),
 ) -> list[TrainedModel]:
     """Those of the models that may be current. It is quick, for a store of many."""
     wanted = today.provenance(parameters)
-    return [model for model in models if not model.provenance.against(wanted).parameters]
+    return [
+        model
+        for model in models
+        if model.provenance.against(wanted).parameters.keys() <= set(apart_from)
+    ]
 
 
 def current_model(

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
+from pipeline.config import starts
 from pipeline.config.parameters import (
     Differences,
     Parameters,
@@ -22,6 +23,7 @@ from pipeline.identity.commit import Commit
 TRAINING_DATA = {"training_hash": "training questions", "training_answers_hash": "training answers"}
 SCORED_DATA = {"questions_hash": "scored questions", "answers_hash": "scored answers"}
 CHECKPOINT_KEYS = ("vectors.from", "encoder", "network.pretrained")
+WEIGHT_KEYS = (*CHECKPOINT_KEYS, starts.KEY)  # all that name weights, which count by their version
 CODE_UNKNOWN = "code unknown"
 
 
@@ -97,10 +99,12 @@ class Provenance(DataHashes, Commit):
         pretrained = self.parameters.network.pretrained
         if pretrained and not pinned_commit(pretrained):
             made_from.append(self.weights_under("network.pretrained").version)
+        if self.parameters.training.start_from:
+            made_from.append(self.weights_under(starts.KEY).version)
         return digest(made_from)[:16]
 
     def weights_under(self, key: str) -> Weights:
-        """Those of one of `CHECKPOINT_KEYS`, as recorded or else as its name fixes them."""
+        """Those of one of `WEIGHT_KEYS`, as recorded or else as its name fixes them."""
         recorded = (self.weights or {}).get(key)
         return recorded or Weights(revision=pinned_commit(self.deciding.get(key) or ""))
 
@@ -110,7 +114,7 @@ class Provenance(DataHashes, Commit):
             return {name: (a, b) for name, (a, b) in pairs.items() if a and b and a != b}
 
         parameters, weights = differences(self.deciding, later.deciding), {}
-        for key in CHECKPOINT_KEYS:
+        for key in WEIGHT_KEYS:
             before, after = self.weights_under(key), later.weights_under(key)
             if (same := before.same_as(after)) is False and key not in parameters:
                 weights[f"weights of {self.deciding[key]}"] = before.version, after.version

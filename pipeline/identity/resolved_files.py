@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.config.catalogue import Catalogue, Model
+from pipeline.config.starts import check_fit
 from pipeline.core.errors import UserError
 from pipeline.core.layout import Layout
 from pipeline.identity.run_config import ResolvedModel
@@ -16,6 +17,7 @@ GROUPS = "runs/groups"  # for each run, the group of the stage file that has it
 
 
 def resolve_model(today: Today, model: Model) -> ResolvedModel:
+    check_fit(today.params, model.parameters)
     code, weights = today.code_for(model.parameters, "code"), today.weights(model.parameters)
     return ResolvedModel(resolved=model.resolved, code=code, weights=weights)
 

@@ -12,25 +12,28 @@ import json
 from functools import cache, cached_property
 from typing import Any
 
+from pipeline.config import starts
 from pipeline.config.further_sets import read_set, refuse_trained_sets
 from pipeline.config.parameters import Parameters
 from pipeline.config.params_file import ParamsFile
 from pipeline.core.errors import UserError
-from pipeline.core.layout import home
-from pipeline.core.memo import remembered
+from pipeline.core.layout import EXPORTED_MODEL, home
+from pipeline.core.memo import remembered, remembered_digest
+from pipeline.core.storage import digest
 from pipeline.data import sources
 from pipeline.data.passage_list import passages_hash
 from pipeline.data.splits import load_parts
 from pipeline.data.summary import summarize_parts
 from pipeline.embeddings.weights import Weights, weights_of
 from pipeline.identity.code import Code, Digests, short_name
-from pipeline.identity.kept import Kept
+from pipeline.identity.kept import CODE_KINDS, Kept
 from pipeline.identity.provenance import (
     CHECKPOINT_KEYS,
     CODE_UNKNOWN,
     DataHashes,
     Divergence,
     Provenance,
+    identifying,
 )
 
 _NO_RUNS_DATA = "changed"  # in place of a hash that is unknown, but known to be no earlier run's
@@ -111,14 +114,30 @@ class Today:
             return DataHashes(**{"questions_hash" if on else "training_hash": _NO_RUNS_DATA})
 
     def weights(self, parameters: Parameters) -> dict[str, Weights]:
-        """Those behind each checkpoint that the parameters name."""
+        """Those behind each checkpoint that the parameters name, and those to start from."""
         values = parameters.deciding()
         named = {key: values[key] for key in CHECKPOINT_KEYS if values.get(key)}
         glove = Weights(sha256=sources.source_hash(self.params.active.vectors))
-        return {
+        found = {
             key: glove if (key, name) == ("vectors.from", "glove") else self.weights_of(name)
             for key, name in named.items()
         }
+        if parameters.training.start_from:
+            found[starts.KEY] = Weights(sha256=self._source_digest(parameters))
+        return found
+
+    def _source_digest(self, parameters: Parameters) -> str | None:
+        """An export is known by its weights. A model is known by what makes it, so that this holds
+        before it is trained, and in a clone that has only records."""
+        if export := starts.source_export(parameters):
+            weights = export / EXPORTED_MODEL / "weights.safetensors"
+            return remembered_digest(weights) if weights.is_file() else None
+        source = starts.resolve_source(self.params, str(parameters.training.start_from)).parameters
+        # With the same `numbers`, the model's own inputs are the source's, and stand for them.
+        kinds = ["code"] if source.numbers == parameters.numbers else CODE_KINDS
+        values = identifying(source) | {k: own.version for k, own in self.weights(source).items()}
+        values.pop("training.precision")  # it matters no more than the choice of machine
+        return digest([values, [self.code_for(source, kind) for kind in kinds]])
 
     def provenance(self, parameters: Parameters, on: str | None = None) -> Provenance:
         """Of a run that started now, with any seed. `on` is a further set that it is scored on."""
@@ -190,7 +209,7 @@ class Today:
     def prepares_alike(self, trained: Provenance) -> bool:
         """Whether the model's inputs are known to have come from today's code and weights."""
         today = self.provenance(trained.parameters)
-        frozen = (today.weights or {}).keys() - {"network.pretrained"}
+        frozen = (today.weights or {}).keys() - {"network.pretrained", starts.KEY}
         same_weights = all(trained.weights_under(k).same_as(today.weights_under(k)) for k in frozen)
         same_code = self.code_of(trained).get("preparation_code") == today.preparation_code
         return same_weights and same_code

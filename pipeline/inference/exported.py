@@ -21,7 +21,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pipeline.core.errors import UserError
-from pipeline.core.layout import CODE_ROOT
+from pipeline.core.layout import CODE_ROOT, EXPORTED_MODEL
 from pipeline.core.storage import file_digest, read_versioned, write_json
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from pipeline.model.settings import NetworkSettings
 
 FORMAT = 1
-INDEX, MODEL, CODE, REQUIREMENTS = "export.json", "model", "code", "requirements.txt"
+INDEX, MODEL, CODE, REQUIREMENTS = "export.json", EXPORTED_MODEL, "code", "requirements.txt"
 
 
 def pack_model(
@@ -95,7 +95,7 @@ def _save_encoder(model: Any, folder: Path) -> None:
 def answering_command(folder: Path, trust_code: bool = False) -> list[str]:
     """Checks an export, and returns the command line of a process that answers with it."""
     folder = folder.expanduser().resolve()
-    _check(folder)
+    check_export(folder)
     foreign = _foreign_code(folder)
     if foreign and not trust_code:
         raise UserError(
@@ -123,7 +123,7 @@ def explain_with_export(
     return replies[-1]["answers"]
 
 
-def _check(folder: Path) -> None:
+def check_export(folder: Path) -> None:
     """Refuses an export that is not as it was written, since it would answer otherwise."""
     if not (folder / INDEX).is_file():
         raise UserError(f"{folder} is no exported model; `cnaqanet export --model M DIR` makes one")

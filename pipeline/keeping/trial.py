@@ -108,6 +108,11 @@ def _write_workspace(
         first: dict[str, str] = {}
         for name, own in recipes.items():
             models[name][key] = first.setdefault(repr(getattr(own, key)), f"entry{len(first)}")
+    for name, own in recipes.items():
+        if own.training.start_from:  # the model itself stands in for its source
+            first_run = models[name]["training"] | {"start_from": None}
+            models[f"source-{len(models)}"] = models[name] | {"training": first_run}
+            models[name]["training"]["start_from"] = next(reversed(models))
     any_model = next(iter(recipes.values()))  # a profile's models share their data and vectors
     encoders = {models[name]["encoder"]: _anywhere(own.encoder) for name, own in recipes.items()}
     for entry in models.values():

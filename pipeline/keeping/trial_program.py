@@ -82,7 +82,12 @@ def main() -> None:
             result = {"error": " ".join(str(error).removeprefix("error: ").split())[:200]}
         Path("result").write_text(json.dumps(result))
         Path("result").rename(f"results/{model}.json")  # it is read as soon as it is there
-        for folder in ("data/trial/models", ".state/models", ".state/checkpoints"):
+        for folder in (
+            "data/trial/models",
+            ".state/models",
+            ".state/checkpoints",
+            ".state/endings",
+        ):
             shutil.rmtree(folder, ignore_errors=True)  # a fine-tuned encoder's take gigabytes
 
 

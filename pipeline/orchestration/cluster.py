@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pipeline.config.parts import modules_loaded_by_name
 from pipeline.core.errors import UserError, warn
@@ -25,6 +25,7 @@ from pipeline.orchestration.stopping import Stopped
 from pipeline.tracking.live import followed
 
 _TRAINER = "pipeline.orchestration.ray_trainer"
+_SOURCE_FILES = ("model.json", "weights.safetensors")
 _CHUNK = 64 * 2**20
 _DEATHS_WITHOUT_PROGRESS = 3
 
@@ -68,6 +69,26 @@ class _Worker:
     sent: set[Path] = field(default_factory=set)
 
 
+class Job(NamedTuple):
+    """One run, as a worker is given it."""
+
+    config: RunConfig
+    seed: int
+    source: Path | None  # the saved model that it starts from, on this machine
+
+    @property
+    def name(self) -> str:
+        return run_name(self.config.model, self.seed)
+
+    @property
+    def checkpoints(self) -> Path:
+        return self.config.checkpoints(self.seed)
+
+    @property
+    def source_there(self) -> Path:
+        return Path("sources", self.config.run_id(self.seed))
+
+
 class Cluster:
     def __init__(self, address: str, per_node: int) -> None:
         self._ray = ray = _connect(address)
@@ -93,8 +114,9 @@ class Cluster:
                 self._ray.get(self._idle.get().actor.close.remote())
         self._ray.shutdown()
 
-    def _send(self, worker: _Worker, config: RunConfig, checkpoints: Path) -> None:
+    def _send(self, worker: _Worker, job: Job) -> None:
         """What the run reads, under the paths that it has in a workspace."""
+        config, checkpoints = job.config, job.checkpoints
         by_name = modules_loaded_by_name(config.parameters)
         code = self._code.files_to_run(_TRAINER, "stages.train", *by_name)
         inputs = [path for name in config.inputs for path in config.path_of(name).rglob("*")]
@@ -103,6 +125,8 @@ class Cluster:
         if pretrained and (folder := local_folder(pretrained)):
             there = sent_copy(pretrained).relative_to(home())
             files |= {there / path.name: path for path in files_in(folder)}
+        if job.source:
+            files |= {job.source_there / name: job.source / name for name in _SOURCE_FILES}
         unsent = {there: here for there, here in files.items() if there not in worker.sent}
         resumable = {path.relative_to(home()): path for path in _checkpoints(checkpoints)}
         for there, here in (unsent | resumable).items():
@@ -110,22 +134,16 @@ class Cluster:
                 self._ray.get(worker.actor.append.remote(there.as_posix(), chunk))
         worker.sent.update(unsent)
 
-    def _attempt(
-        self,
-        worker: _Worker,
-        config: RunConfig,
-        seed: int,
-        log: Path,
-        must_stop: Callable[[], bool],
-    ) -> int:
+    def _attempt(self, worker: _Worker, job: Job, log: Path, must_stop: Callable[[], bool]) -> int:
         """Returns the trainer's exit status. Its checkpoints are copied here as they appear."""
-        get, actor, checkpoints = self._ray.get, worker.actor, config.checkpoints(seed)
+        get, actor, config, checkpoints = self._ray.get, worker.actor, job.config, job.checkpoints
         while not self._ray.wait([actor.__ray_ready__.remote()], timeout=1)[0]:  # for a free node
             if must_stop():
                 raise Stopped
-        self._send(worker, config, checkpoints)
+        self._send(worker, job)
         path = Layout(config.profile).config(config.model).as_posix()
-        arguments = ["-m", _TRAINER, path, str(seed)]
+        arguments = ["-m", _TRAINER, path, str(job.seed)]
+        arguments += [job.source_there.as_posix()] if job.source else []
         folder = checkpoints.relative_to(home()).as_posix()
         # The second file makes the folder, whose name may be one that the run had before.
         files = {path: config.model_dump_json(), f"{folder}/.here": ""}
@@ -143,32 +161,30 @@ class Cluster:
             if news["status"] is not None:
                 return news["status"]
 
-    def _attempt_anywhere(
-        self, config: RunConfig, seed: int, log: Path, must_stop: Callable[[], bool]
-    ) -> int | None:
+    def _attempt_anywhere(self, job: Job, log: Path, must_stop: Callable[[], bool]) -> int | None:
         """None if the worker died."""
         try:
             worker = self._idle.get_nowait()
         except queue.Empty:
             worker = _Worker(self._actor_class.remote())
         try:
-            status = self._attempt(worker, config, seed, log, must_stop)
+            status = self._attempt(worker, job, log, must_stop)
         except self._ray.exceptions.RayError as error:
-            warn(f"{run_name(config.model, seed)}: {str(error).strip().splitlines()[-1]}")
+            warn(f"{job.name}: {str(error).strip().splitlines()[-1]}")
             self._ray.kill(worker.actor)
             return None
         self._idle.put(worker)
         return status if status >= 0 else None  # below 0, a signal killed the trainer
 
-    def train(self, config: RunConfig, seed: int, log: Path, must_stop: Callable[[], bool]) -> None:
+    def train(self, job: Job, log: Path, must_stop: Callable[[], bool]) -> None:
         """Leaves the run's finished checkpoint here, or raises `StageFailed` or `Stopped`."""
-        checkpoints, deaths = config.checkpoints(seed), 0
+        checkpoints, deaths = job.checkpoints, 0
         log.parent.mkdir(parents=True, exist_ok=True)
         log.write_bytes(b"")
         while deaths < _DEATHS_WITHOUT_PROGRESS:
             before = _checkpoints(checkpoints)
             with followed(checkpoints):
-                status = self._attempt_anywhere(config, seed, log, must_stop)
+                status = self._attempt_anywhere(job, log, must_stop)
                 if status and not must_stop():  # inside, so that MLflow hears of the failure
                     raise StageFailed(log, status)
             if status == 0:
@@ -176,5 +192,5 @@ class Cluster:
             if must_stop():
                 raise Stopped
             deaths = deaths + 1 if _checkpoints(checkpoints) == before else 0
-            warn(f"{run_name(config.model, seed)} lost its worker")
+            warn(f"{job.name} lost its worker")
         raise UserError(f"it lost its worker {deaths} times with no new checkpoint (log: {log})")

@@ -11,8 +11,9 @@ from typing import Literal, NamedTuple
 from pipeline.config.catalogue import Model, Run
 from pipeline.config.project import Project
 from pipeline.core.errors import UserError
-from pipeline.core.layout import POSITION
+from pipeline.core.layout import CHECKPOINTS, POSITION
 from pipeline.core.processes import threads_each
+from pipeline.identity.longer_runs import next_shorter, shorter_model
 from pipeline.identity.model_store import TrainedModel, stored_models, with_parameters
 from pipeline.identity.provenance import CODE_UNKNOWN
 from pipeline.identity.resolved_files import resolve_model
@@ -34,6 +35,7 @@ class PlannedRun(NamedTuple):
     share_left: float = 1.0  # of its training
     due: bool = True
     seconds: float | None = None
+    after: tuple[Run, ...] = ()  # the runs that it builds on, and so waits for
 
     @property
     def is_run(self) -> bool:
@@ -98,7 +100,8 @@ class Planner:
     """Gives each run its state, which is the first of these that holds:
 
     done       its model is current, and has been scored
-    partial    a current model exists, perhaps under another name, or a checkpoint of one does
+    partial    a current model exists, perhaps under another name, or a checkpoint of one does,
+               or a shorter run that it can go on from
     stale      its model or its record was made by something that has changed since
     published  it has a current record, and no model of that record is here
     new        nothing of it exists
@@ -106,6 +109,7 @@ class Planner:
 
     def __init__(self, project: Project) -> None:
         self._layout, self._today = project.layout, Today(project)
+        self._catalogue = project.catalogue
         self._steps, self._published = Steps(self._today), PublishedFolders(project)
         # Models share their data stages, and a model's seeds share its configuration.
         self._why_due = cache(self._why_step_is_due)
@@ -177,19 +181,50 @@ class Planner:
             if not self._why_retrain(run.model, stored):
                 return self._of_trained(run, stored)
         config = self._config(run.model)
-        if config and any(config.checkpoints(run.seed).glob("[0-9]*.safetensors")):
+        if config and any(config.checkpoints(run.seed).glob(CHECKPOINTS)):
             position = position_in(config.checkpoints(run.seed))
             return PlannedRun(run, "partial", f"{position:.0%} trained", 1 - position)
-        return self._of_untrained(run, here)
+        untrained, inputs = self._of_untrained(run, here), config.fingerprints if config else None
+        shorter = shorter_model(self._today, self._stored(run.seed), run.model.parameters, inputs)
+        if not shorter:
+            return untrained
+        start = f"epoch {shorter.epochs} of {shorter.model.name}"
+        if shorter.obstacle:
+            why = f"{untrained.why}; it cannot go on from {start}, as {shorter.obstacle}"
+            return untrained._replace(why=why)
+        if shorter.ends_alike:
+            return PlannedRun(run, "partial", f"it would end at {start} too; to be scored", 0)
+        share_left = 1 - shorter.epochs / run.model.parameters.training.epochs
+        return PlannedRun(run, "partial", f"goes on from {start}", share_left)
+
+    def _in_turn(self, judged: list[PlannedRun]) -> list[PlannedRun]:
+        """Has each run wait for its source, which is then needed even if it has a record, and
+        for a shorter run of itself, whose epochs it then need not train."""
+        by_run = {planned.run: planned for planned in judged}
+        for run in reversed(by_run):  # a source comes before the runs that start from it
+            if (source := self._catalogue.source_of(run)) and source in by_run:
+                by_run[run] = by_run[run]._replace(after=(source,))
+                if by_run[run].is_run and not by_run[source].is_run:
+                    by_run[source] = by_run[source]._replace(due=True)
+        training = [run for run, planned in by_run.items() if planned.due and planned.share_left]
+        for run, shorter in next_shorter(training).items():
+            planned = by_run[run]._replace(after=(*by_run[run].after, shorter))
+            epochs, whole = (own.model.parameters.training.epochs for own in (shorter, run))
+            if (left := 1 - epochs / whole) < planned.share_left and left:
+                planned = planned._replace(why=f"goes on from {shorter.name}", share_left=left)
+            by_run[run] = planned
+        return list(by_run.values())
 
     def plan(self, runs: Sequence[Run], jobs: int | None = None, missing: bool = False) -> Plan:
         """With `missing`, a published run is not due. Without `jobs`, as many go as fit."""
         judged = [self._judge(run) for run in runs]
         if missing:
             judged = [p._replace(due=False) if p.state == "published" else p for p in judged]
+        judged = self._in_turn(judged)
         due = [planned for planned in judged if planned.due]
+        waited_for = {run for planned in due for run in planned.after}
         jobs = jobs or jobs_that_fit([planned.run.model.parameters for planned in due])
-        jobs = max(min(jobs, len(due)), 1)
+        jobs = max(min(jobs, sum(planned.run not in waited_for for planned in due)), 1)
         sizes = (self._today.data_summary or {}).get("questions") if due else None
 
         def seconds(planned: PlannedRun) -> float | None:

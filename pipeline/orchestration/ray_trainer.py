@@ -15,5 +15,6 @@ if __name__ == "__main__":
 
     with plain_failures():
         config, seed = RunConfig.load(Path(sys.argv[1])), int(sys.argv[2])
+        source = Path(sys.argv[3]) if sys.argv[3:] else None
         with Watcher(config, seed) as watcher:
-            train(config, seed, watcher)
+            train(config, seed, watcher, source)

@@ -6,10 +6,11 @@ import queue
 import threading
 import traceback
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NoReturn
 
 from pipeline.config.catalogue import Model, Run
 from pipeline.config.project import Project
@@ -17,13 +18,15 @@ from pipeline.core.errors import UserError, describe
 from pipeline.core.layout import CODE_DIGESTS, PROFILE_VARIABLE, state
 from pipeline.core.processes import cores, threads_each
 from pipeline.identity.commit import Commit
-from pipeline.identity.model_store import current_model, store_model
+from pipeline.identity.longer_runs import reuse_earlier_work
+from pipeline.identity.model_store import store_model
 from pipeline.identity.resolved_files import resolved_files
 from pipeline.identity.run_config import RunConfig
 from pipeline.identity.steps import Steps
 from pipeline.identity.today import Today
-from pipeline.orchestration.cluster import Cluster
+from pipeline.orchestration.cluster import Cluster, Job
 from pipeline.orchestration.dvc_stages import DvcStages
+from pipeline.orchestration.earlier_runs import source_folder
 from pipeline.orchestration.jobs import threads_of_runs
 from pipeline.orchestration.launcher import Launcher
 from pipeline.orchestration.pace import sizes_here
@@ -138,12 +141,12 @@ class Runner:
                 self._execute(run.target(stage), command, variables, doing)
 
         def train(command: str) -> None:
-            if current_model(self._today, config.parameters, run.seed, config.fingerprints):
+            if reuse_earlier_work(self._today, config, run.seed):
                 return execute_here("train", command, "Restoring")
             commit.note(config.checkpoints(run.seed))
             if self._cluster:  # it leaves a finished checkpoint, for the stage to save
-                log = self._log(f"ray@{run.name}")
-                self._cluster.train(config, run.seed, log, self._stop.is_due)
+                job = Job(config, run.seed, source_folder(self._today, config, run.seed, _missing))
+                self._cluster.train(job, self._log(f"ray@{run.name}"), self._stop.is_due)
             return execute_here("train", command)
 
         store_model(layout.model(run.name))  # before DVC deletes it
@@ -152,7 +155,8 @@ class Runner:
         publish(layout.record(run.name), layout.published(run.name))
 
     def train(self, plan: Plan, gpus: int) -> None:
-        """Goes through the plan's runs in order, several at a time if it has several jobs."""
+        """Goes through the plan's runs in order, as many at a time as it has jobs. A run waits
+        for those that it builds on."""
         places = self._cluster.places if self._cluster else plan.jobs
         free: queue.SimpleQueue[dict[str, str]] = queue.SimpleQueue()
         for variables in _places(places, gpus):
@@ -171,6 +175,9 @@ class Runner:
                 return
             variables = free.get()
             with self._record_failure(run):
+                source = self._project.catalogue.source_of(run)
+                if source and source in self.outcome.failures:
+                    raise UserError(f"it starts from {source.name}, which failed")
                 progress.begin(run.name, self._config(run).checkpoints(run.seed))
                 own_threads = {"OMP_NUM_THREADS": str(threads.get(run, 1))}
                 self._train_and_score(run, variables | own_threads, commit)
@@ -179,11 +186,22 @@ class Runner:
             progress.end(run.name, finished=run in self.outcome.finished)
 
         with progress, ThreadPoolExecutor(places) as pool:
-            futures = [pool.submit(carry_out, planned.run, planned.due) for planned in in_order]
-            while wait(futures, timeout=0.5).not_done:
+            waiting = {planned.run: planned for planned in in_order}
+            running: dict[Future[None], Run] = {}
+            while waiting or running:
+                unfinished = {*waiting, *running.values()}
+                ready = [p for p in waiting.values() if unfinished.isdisjoint(p.after)]
+                for planned in ready[: places - len(running)]:
+                    del waiting[planned.run]
+                    running[pool.submit(carry_out, planned.run, planned.due)] = planned.run
+                for future in wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done:
+                    del running[future]
+                    future.result()
                 progress.show()
-        for future in futures:
-            future.result()
+
+
+def _missing(source: RunConfig) -> NoReturn:
+    raise UserError(f"it starts from {source.model}, which is not trained")
 
 
 def _places(count: int, gpus: int) -> list[dict[str, str]]:

@@ -59,6 +59,15 @@ def generated_files() -> list[StageFile]:
     return [file for file in files if Path(file.path).read_text("utf-8").startswith(_HEADER)]
 
 
+def names_asked_for() -> set[str]:
+    """Of the runs that the generated files have."""
+    names: set[str] = set()
+    for file in generated_files():
+        with suppress(YAMLError):  # as after a conflict in a merge; it is written anew
+            names.update(_load(Path(file.path))["stages"].get("train", {}).get("foreach", ()))
+    return names
+
+
 class StageFiles:
     """The workspace's stage files, and the runs and studies that have been asked for."""
 
@@ -66,20 +75,13 @@ class StageFiles:
         self._project, self._catalogue = project, project.catalogue
         self._studies = {StageFile.of_study(name): name for name in project.studies}
         self._present = generated_files()
-        names = {name for file in self._present for name in self._names_in(file)}
-        every = self._catalogue.every_run()
-        self._runs = {run for run in every if run.stage_file == ROOT or run.name in names}
         self._asked_files = self._studies.keys() & self._present
-
-    @staticmethod
-    def _names_in(file: StageFile) -> Iterable[str]:
-        try:
-            return _load(Path(file.path))["stages"].get("train", {}).get("foreach", ())
-        except YAMLError:  # as after a conflict in a merge; it is written anew
-            return ()
+        self._runs: set[Run] = set()
+        names = names_asked_for()
+        self.ask(run for run in self._catalogue.every_run() if run.is_among(names))
 
     def ask(self, runs: Iterable[Run], study: str | None = None) -> None:
-        self._runs.update(runs)
+        self._runs.update(self._catalogue.with_sources(runs))
         if study:
             self._asked_files.add(StageFile.of_study(study))
 
@@ -133,13 +135,19 @@ class StageFiles:
         runs = sorted(valid, key=lambda run: run.name)
         models = [run.model for run in runs if run.model.stage_file == file]
         own_runs = {run.name: {"model": run.model.name} for run in runs if run.stage_file == file}
+        sources = {r.name: self._catalogue.source_of(r) for r in runs if r.stage_file == file}
+        # The items of a stage share one list of dependencies, so each needs a `start` if any does.
+        starts = {
+            name: own_runs[name] | {"start": f"models/{source.name}" if source else "corpus.json"}
+            for name, source in sources.items()
+        }
         return {
             "embed": self._further_encoders(runs) if file == FURTHER else [],
             "configure": {
                 model.name: {"numbers": model.resolved.numbers, "encoder": model.resolved.encoder}
                 for model in models
             },
-            "train": own_runs,
+            "train": starts if any(sources.values()) else own_runs,
             "evaluate": own_runs,
         }
 
@@ -167,6 +175,8 @@ class StageFiles:
             for name, items in self._items(file).items()
             if items
         }
+        if (train := stages.get("train")) and "start" in next(iter(train["foreach"].values())):
+            train["do"]["deps"] = [*train["do"]["deps"], "data/${profile}/${item.start}"]
         stages |= self._report(file, defined("report"))
         design: list[Any] = [self._project.seeds]
         if study := self._studies.get(file):

@@ -7,6 +7,7 @@ would stop DVC in each clone that has the pulled outputs and not the files.
 
 from pathlib import Path
 
+from pipeline.config import starts
 from pipeline.config.catalogue import Catalogue
 from pipeline.core.storage import write_json
 from pipeline.data.passage_list import passages_hash
@@ -33,9 +34,12 @@ def own_versions(today: Today, catalogue: Catalogue) -> dict[str, str | None]:
     versions = {own.source: source_hash(own) for own in sources if own.source}
     if profile.data.passages:
         versions[profile.data.passages] = passages_hash(profile.data)
-    for values in (model.parameters.deciding() for model in catalogue.valid_models()):
-        for name in (values.get(key) for key in CHECKPOINT_KEYS):
-            if name not in (None, "glove") and not pinned_commit(name):
+    for parameters in (model.parameters for model in catalogue.valid_models()):
+        if starts.source_export(parameters):
+            source = today.weights(parameters)[starts.KEY]
+            versions[str(parameters.training.start_from)] = source.version
+        for name in map(parameters.deciding().get, CHECKPOINT_KEYS):
+            if name and name != "glove" and not pinned_commit(name):
                 versions[name] = today.weights_of(name).version
     code = {
         path: own for files in today.code.digest_files().values() for path, own in files.items()

@@ -10,6 +10,7 @@ import safetensors.torch
 from torch import Tensor
 
 from pipeline.core.errors import warn
+from pipeline.core.layout import CHECKPOINTS, INHERITED
 from pipeline.core.storage import check_format, file_digest, write_atomically
 
 FORMAT = 1
@@ -26,7 +27,7 @@ class Checkpoints:
         self.folder, self.run_id = folder, run_id
 
     def _files(self) -> list[Path]:
-        return sorted(self.folder.glob("[0-9]*-*.safetensors"))
+        return sorted(self.folder.glob(CHECKPOINTS))
 
     def save(self, checkpoint: Checkpoint) -> None:
         header = {"format": FORMAT, "run_id": self.run_id, "state": checkpoint.state}
@@ -50,7 +51,7 @@ class Checkpoints:
             with safetensors.safe_open(path, "pt") as file:
                 header = json.loads(file.metadata()["cnaqanet"])
             check_format(header["format"], FORMAT, path)
-            if header["run_id"] == self.run_id:
+            if header["run_id"] == self.run_id or path.name.startswith(INHERITED):
                 return Checkpoint(safetensors.torch.load(path.read_bytes()), header["state"])
             warn(f"{path} belongs to another run, and is not used")
         return None

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib import import_module
+from pathlib import Path
 
 import torch
 from filelock import FileLock
@@ -22,9 +23,10 @@ from pipeline.training import hardware
 from pipeline.training.batches import Batches
 from pipeline.training.checkpoints import Checkpoint, Checkpoints
 from pipeline.training.learner import Learner
-from pipeline.training.loop import Loop, Observer
+from pipeline.training.loop import Loop, Observer, has_ended
 from pipeline.training.settings import PRACTICE_MODULE, choosing_part
 from pipeline.training.share import share_of
+from pipeline.training.source_weights import SourceWeights
 
 
 def load_question_set(config: RunConfig, part: str, vectors: WordVectors) -> QuestionSet:
@@ -43,16 +45,24 @@ def _training_set(config: RunConfig, vectors: WordVectors, seed: int) -> Questio
 
 
 def start_learning(
-    recipe: Recipe, question_set: QuestionSet, seed: int, device: torch.device
+    recipe: Recipe,
+    question_set: QuestionSet,
+    seed: int,
+    device: torch.device,
+    source: SourceWeights | None = None,
 ) -> tuple[Learner, Batches]:
     """A new network with its optimizer, and the batches that it is to learn from."""
     limits = recipe.limits.of("train")
     examples = share_of(question_set.examples, recipe.training.share, seed)
     question_set = replace(question_set, examples=examples)
-    data_shape = body_class(recipe.network.body).measure_data(recipe.network, question_set, limits)
+    measure = body_class(recipe.network.body).measure_data
+    data_shape = source.data_shape if source else measure(recipe.network, question_set, limits)
     torch.manual_seed(seed)
     network = Network(recipe.network, data_shape)
-    network.body.load_pretrained()
+    if source:
+        source.copy_into(network)
+    else:
+        network.body.load_pretrained()
     batches = Batches(question_set, network.to(device), limits, recipe.training.epochs)
     if not len(batches.derivable):
         raise UserError("no training question has a label within this model's limits")
@@ -61,16 +71,21 @@ def start_learning(
     return Learner(network, recipe.training, seed, precision, steps_an_epoch), batches
 
 
-def train(config: RunConfig, seed: int, observe: Observer) -> Checkpoint:
-    """Goes on from the run's last checkpoint, and returns the finished one."""
+def train(
+    config: RunConfig, seed: int, observe: Observer, source: Path | None = None
+) -> Checkpoint:
+    """Goes on from the run's last checkpoint, and returns the finished one.
+
+    `source` is the saved model that `training.start_from` stands for.
+    """
     device = hardware.prepare_device()
     config.check_code()
     checkpoints = Checkpoints(config.checkpoints(seed), config.run_id(seed))
     checkpoints.folder.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{checkpoints.folder}.lock"):
         latest = checkpoints.latest()
-        if latest is None or not latest.state["finished"]:
-            _train_from(latest, config, seed, checkpoints, device, observe)
+        if latest is None or not has_ended(latest.state["history"], config.parameters.training):
+            _train_from(latest, config, seed, checkpoints, device, observe, source)
             latest = checkpoints.latest()
     assert latest
     latest.state["about"]["finished"] = _now()
@@ -88,6 +103,7 @@ def _train_from(
     checkpoints: Checkpoints,
     device: torch.device,
     observe: Observer,
+    source: Path | None,
 ) -> None:
     if start:  # sums round differently with another number of threads
         threads = start.state["about"]["hardware"]["threads"]
@@ -96,7 +112,8 @@ def _train_from(
     question_set = _training_set(config, vectors, seed)
     exact = {"network.pretrained": config.checkpoint("network.pretrained")}
     recipe = config.parameters.with_values(exact)
-    learner, batches = start_learning(recipe, question_set, seed, device)
+    first_weights = SourceWeights(source) if source else None
+    learner, batches = start_learning(recipe, question_set, seed, device, first_weights)
     choosing_set = load_question_set(config, choosing_part(config.parameters.data), vectors)
     choosing = Batches(choosing_set, learner.network, config.parameters.limits.of("dev"))
     about = hardware.describe(device, learner.precision) | {

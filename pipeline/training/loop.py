@@ -15,6 +15,7 @@ from pipeline.training.answering import predict_all
 from pipeline.training.batches import Batches
 from pipeline.training.checkpoints import Checkpoint, Checkpoints
 from pipeline.training.learner import Learner
+from pipeline.training.settings import TrainingSettings
 
 BEST = "best/"
 _STEPS_BETWEEN_CHECKS = 50  # reading the loss waits for the device
@@ -49,6 +50,11 @@ class State:
 Observer = Callable[[State], bool | None]
 
 
+def has_ended(history: list[Epoch], settings: TrainingSettings) -> bool:
+    """By this run's settings: the checkpoint that it goes on from may be a shorter run's last."""
+    return settings.ends_after([row["f1"] for row in history])
+
+
 class Loop:
     def __init__(
         self, learner: Learner, checkpoints: Checkpoints, name: str, about: dict[str, Any]
@@ -68,6 +74,7 @@ class Loop:
             tensor.copy_(checkpoint.tensors[name])
         self.state = replace(State(**checkpoint.state), about=self.state.about)
         self.state.resumed_from_steps.append(self.state.step)
+        self.state.finished = has_ended(checkpoint.state["history"], self.learner.settings)
 
     def run(self, train: Batches, choosing: Batches, observe: Observer) -> None:
         """Trains to the end, and keeps the weights of the epoch that does best on `choosing`.
@@ -80,8 +87,7 @@ class Loop:
             epoch = len(state.history) + 1
             self._train_epoch(train, epoch, observe)
             self._close_epoch(choosing, epoch)
-            out_of_patience = epoch - state.best_epoch >= settings.patience
-            state.finished = epoch == settings.epochs or out_of_patience
+            state.finished = has_ended(state.history, settings)
             self._save()
             if observe(state) and not state.finished:
                 raise KeyboardInterrupt

@@ -1,6 +1,6 @@
 """Parameters of the training recipe. The defaults are the Simple Baseline's."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from operator import not_
 from typing import Annotated, Any, Literal
 
@@ -37,5 +37,13 @@ class TrainingSettings(Settings):
     practice: NonNegativeInt = 0  # questions that rules write about the training passages
     loss: str = "marginal"
     optimizer: str = "adam"
+    start_from: Annotated[str, Field(min_length=1)] | None = None  # a model, or an exported folder
     # Stored only where there are any, so that the files of runs without them stay as they are.
     options: PartOptions = Field(default={}, exclude_if=not_)
+
+    def ends_after(self, scores: Sequence[float]) -> bool:
+        """Whether a run stops once its epochs have had these F1 scores."""
+        if not scores:
+            return False
+        since_best = len(scores) - 1 - scores.index(max(scores))
+        return len(scores) >= self.epochs or since_best >= self.patience

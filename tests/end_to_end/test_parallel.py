@@ -89,13 +89,19 @@ def test_ray_with_a_worker_killed(with_long, assert_as_unbroken, cluster):
     assert len(with_long.metrics("long-13")["resumed_from_steps"]) == 1
 
 
-def test_ray_sends_a_local_encoder(workspace, cluster):
+def test_ray_sends_a_local_encoder_an_ending_and_a_source(workspace, cluster):
     network = {"body": "finetuned", "pretrained": "my encoder"}
     save_encoder(workspace.root / "my encoder", "bert")
     with workspace.editing() as params:
         params["models"]["mine"] = {"numbers": "paper", "encoder": "none", "network": network}
         params["models"]["mine"]["training"] = {"epochs": 1}
-    workspace.run("cnaqanet", "run", "mine", "--ray", cluster[0], **TOKEN)
+        params["models"]["longer"] = params["models"]["mine"] | {"training": {"epochs": 2}}
+        adapted = {"training": {"epochs": 1, "start_from": "mine"}}
+        params["models"]["adapted"] = params["models"]["mine"] | adapted
+    command = ("cnaqanet", "run", "longer", "adapted", "--ray", cluster[0])
+    output = workspace.run(*command, **TOKEN)
+    assert "longer-13: epoch 2" in output and "longer-13: epoch 1" not in output
+    assert "Starting from the weights of mine" in output
     assert workspace.metrics("mine-13")["weights"]["network.pretrained"]["sha256"]
 
 

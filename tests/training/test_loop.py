@@ -66,6 +66,14 @@ def test_a_resumed_run_is_the_same_run(tmp_path, unbroken, monkeypatch):
     assert_same_run(finished, unbroken)
 
 
+@pytest.mark.parametrize("shorter", [{"epochs": 2}, {"epochs": 9, "patience": 1}])
+def test_a_longer_run_goes_on_from_the_end_of_a_shorter(tmp_path, shorter):
+    ended = train(tmp_path / "longer", **shorter).state["step"]
+    longer = train(tmp_path / "longer", epochs=9)
+    assert longer.state["resumed_from_steps"] == [ended] and ended < longer.state["step"]
+    assert_same_run(longer, train(tmp_path / "fresh", epochs=9))
+
+
 @pytest.mark.parametrize("step", [2, 3])
 def test_an_observer_stops_the_run_at_a_checkpoint_of_that_very_step(tmp_path, unbroken, step):
     with pytest.raises(KeyboardInterrupt):
