@@ -3,12 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from decimal import MAX_PREC, Decimal, localcontext
-from itertools import combinations, islice
+from itertools import islice
+
+import numpy as np
 
 from pipeline.data.examples import MOST_LABELS
 
 # A label is a form and its operands' places. In THREE, 2k adds operand k and 2k + 1 subtracts it.
 ONE, SUM, DIFFERENCE, THREE = range(4)
+_PRIME, _ROWS_AT_ONCE = 1_000_003, 128
 _Search = Callable[[Sequence[Decimal], Decimal], Iterator[list[int]]]
 
 
@@ -48,10 +51,20 @@ def _up_to_two(values: Sequence[Decimal], target: Decimal) -> Iterator[list[int]
 
 
 def _three(values: Sequence[Decimal], target: Decimal) -> Iterator[list[int]]:
-    """Signed triples with this sum, by one look-up for each signed pair."""
+    """Signed triples with this sum, by one look-up for each signed pair.
+
+    Pairs are first sifted all at once by their remainders, which an exact sum must share.
+    """
     terms = [signed for value in values for signed in (value, -value)]
     places = _places(terms)
-    for (a, first), (b, second) in combinations(enumerate(terms), 2):
-        for c in places.get(target - first - second, ()):
-            if a // 2 < b // 2 < c // 2:
-                yield [THREE, a, b, c]
+    ratios = (number.as_integer_ratio() for number in (*terms, target))
+    *own, wanted = (top * pow(bottom, -1, _PRIME) % _PRIME for top, bottom in ratios)
+    remainders, is_a_term = np.array(own, dtype=np.int32), np.zeros(_PRIME, dtype=bool)
+    is_a_term[remainders] = True
+    for start in range(0, len(terms), _ROWS_AT_ONCE):
+        firsts = remainders[start : start + _ROWS_AT_ONCE, None]
+        may_fit = np.triu(is_a_term[(wanted - firsts - remainders[start:]) % _PRIME], 1)
+        for a, b in (np.argwhere(may_fit) + start).tolist():
+            for c in places.get(target - terms[a] - terms[b], ()):
+                if a // 2 < b // 2 < c // 2:
+                    yield [THREE, a, b, c]
