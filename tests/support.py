@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 import socket
 import time
 from pathlib import Path
@@ -98,3 +99,9 @@ def wait_for(condition, what, seconds=180):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.05)
     return found
+
+
+def manuals_parts():
+    """The examples of docs/extending.md, by the path that the page saves each under."""
+    page = (ROOT / "docs/extending.md").read_text()
+    return dict(re.findall(r"as\s`(pipeline/\S+\.py)`:\s+```python\n(.*?)```", page, re.S))

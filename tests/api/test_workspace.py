@@ -19,7 +19,7 @@ from pipeline.core.errors import UserError
 from pipeline.orchestration.workspace import copy_release
 from tests.answered import HARBOUR, answered_record, write_data
 from tests.records import fake_record, first
-from tests.support import ROOT, params
+from tests.support import ROOT, manuals_parts, params
 
 RIGHT = {("simple_baseline", 13): 3, ("simple_ne", 13): 5, ("simple_ne", 14): 6}
 
@@ -34,8 +34,7 @@ def study(tmp_path_factory, project):
     """It has a head of its own, which the installed code does not know."""
     folder = tmp_path_factory.mktemp("my study")
     copy_release(folder)
-    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/adding-a-head.md").read_text(), re.S)
-    (folder / "pipeline/heads/yes_no.py").write_text(code)
+    (folder / "pipeline/heads/yes_no.py").write_text(manuals_parts()["pipeline/heads/yes_no.py"])
     values = params() | {"seeds": [13, 14]}
     network = {"heads": {"add": ["yes_no"]}, "options": {"yes_no": {"width": 32}}}
     values["models"]["mine"] = {"numbers": "paper", "encoder": "none", "network": network}

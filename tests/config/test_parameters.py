@@ -81,12 +81,14 @@ def test_a_further_model_is_in_nobodys_way_until_it_is_used(in_tmp):
         project.choose(["best"])
 
 
-@pytest.mark.parametrize("page", ["parameters.md", "adding-a-head.md"])
+@pytest.mark.parametrize("page", ["parameters.md", "extending.md"])
 def test_the_names_that_the_manual_adds_are_free(page):
     text, project = (ROOT / "docs" / page).read_text(), Project.of(params())
     added = [YAML(typ="safe").load(block) for block in re.findall(r"```yaml(.*?)```", text, re.S)]
     names = {name for block in added for entries in block.values() for name in entries}
-    assert names and names.isdisjoint([*project.catalogue.models, *project.studies])
+    assert names and names.isdisjoint(
+        [*project.catalogue.models, *project.studies, *project.numbers]
+    )
 
 
 def test_tuning_is_small_on_passages_set_aside():

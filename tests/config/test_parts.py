@@ -14,13 +14,11 @@ from pipeline.config.parts import NamedPart, _Importer, as_read, available
 from pipeline.identity.code import Code
 from pipeline.model.settings import NetworkSettings
 from pipeline.orchestration.workspace import copy_release
-from tests.support import ROOT, recipe
+from tests.support import ROOT, manuals_parts, recipe
 
 pytestmark = pytest.mark.slow
 
-(MANUALS_HEAD,) = re.findall(
-    r"```python\n(.*?)```", (ROOT / "docs/adding-a-head.md").read_text(), re.S
-)
+MANUALS_HEAD = manuals_parts()["pipeline/heads/yes_no.py"]
 HEADS = {
     "yes_no": MANUALS_HEAD,
     "my_expression": "from .expression import Expression as B\nclass M(B):\n    reads = ()\n",

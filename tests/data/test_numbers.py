@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from pipeline.core.errors import UserError
 from pipeline.data.examples import Examples, exact_sum
-from pipeline.data.extractors import EXTRACTORS, paper_numbers
+from pipeline.data.extractors import extractor_of
 from pipeline.data.labels import MOST_LABELS, count_labels, examples_of, find_numbers
 from pipeline.data.questions import Corpus
 from pipeline.data.reader import read_drop
@@ -23,7 +23,7 @@ def words(name, text):
 
 
 def found(settings, text):
-    return find_numbers(text, TOKENIZERS[settings.tokens](text), EXTRACTORS[settings.extractor])
+    return find_numbers(text, TOKENIZERS[settings.tokens](text), extractor_of(settings))
 
 
 def derive(passage, kind, *texts, settings=PAPER, **named):
@@ -65,7 +65,9 @@ def test_extractors(text, naqanet, paper):
 )
 def test_word2number_is_right_on_every_form_that_it_is_given(scale):
     for value in range(1, 1000):
-        assert [n.value for n in paper_numbers(spelled(value) + scale[0])] == [value * scale[1]]
+        assert [n.value for n in extractor_of(PAPER)(spelled(value) + scale[0])] == [
+            value * scale[1]
+        ]
 
 
 bits = [
@@ -102,7 +104,7 @@ def test_each_number_has_a_token_to_itself_and_reads_the_same_alone(text, settin
     numbers = found(settings, text)
     assert len({number.token for number in numbers}) == len(numbers)
     for number in numbers:
-        (alone,) = EXTRACTORS[settings.extractor](text[number.start : number.end])
+        (alone,) = extractor_of(settings)(text[number.start : number.end])
         assert alone.value == number.value and alone.value.is_finite()
 
 

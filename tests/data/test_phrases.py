@@ -6,13 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.data.extractors import extended_numbers
+from pipeline.data.extractors import extractor_of
 from pipeline.data.labels import examples_of
 from pipeline.data.questions import Corpus
 from pipeline.data.settings import NumberSettings
 from tests.support import EXTENDED, asked, spelled
 
 BOTH_READINGS = NumberSettings(tokens="kept", extractor="extended", unscaled=True)
+extended_numbers = extractor_of(EXTENDED)
 
 
 def values(text):

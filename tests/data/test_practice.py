@@ -141,7 +141,7 @@ def test_a_run_sees_each_practice_question_once_and_each_real_one_in_every_epoch
     assert len(batches.derivable) == 3
     assert set(seen[batches.derivable]) == {3}
     assert seen.sum() - 9 == np.count_nonzero(seen) - 3 == len(batches.practice) // 3 * 3 > 30
-    assert learner.last_step == sum(map(len, plans))
+    assert learner.settings.epochs * learner.steps_an_epoch == sum(map(len, plans))
 
 
 def test_a_share_of_the_passages_has_practice_on_those_alone():

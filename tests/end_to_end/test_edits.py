@@ -4,7 +4,7 @@ import re
 import signal
 import sys
 
-from tests.support import ROOT, wait_for
+from tests.support import manuals_parts, wait_for
 from tests.workspace import ran, replace, trained
 
 RUN = ("cnaqanet", "run")
@@ -87,9 +87,8 @@ def test_parameters_edited_during_a_run(with_long, assert_as_unbroken):
 
 
 def test_the_manuals_head_trains_by_hand(workspace):
-    page = (ROOT / "docs/adding-a-head.md").read_text()
     (workspace.root / "pipeline/heads/yes_no.py").write_text(
-        re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0]
+        manuals_parts()["pipeline/heads/yes_no.py"]
     )
     with workspace.editing() as params:
         network = {"heads": {"add": ["yes_no"]}, "options": {"yes_no": {"width": 5}}}

@@ -11,7 +11,7 @@ import pytest
 import cnaqanet
 from pipeline.data.generator import generate
 from pipeline.data.settings import GeneratorSettings
-from tests.support import ROOT, write
+from tests.support import ROOT, manuals_parts, write
 from tests.workspace import Workspace, trained
 
 
@@ -77,8 +77,9 @@ def test_the_manuals_head_trains_and_predicts_in_a_workspace_from_a_wheel(tmp_pa
 
     study = Workspace(outside.root / "my study")
     study.shrink()
-    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/adding-a-head.md").read_text(), re.S)
-    (study.root / "pipeline/heads/yes_no.py").write_text(code)
+    (study.root / "pipeline/heads/yes_no.py").write_text(
+        manuals_parts()["pipeline/heads/yes_no.py"]
+    )
     with study.editing() as params:
         params["models"]["mine"] = {"numbers": "naqanet", "encoder": "none"}
         params["models"]["mine"]["network"] = {"heads": ["count", "yes_no"]}

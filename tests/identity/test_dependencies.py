@@ -53,9 +53,9 @@ def test_training_depends_on_no_report_message_tracking_or_unused_part():
     assert "pipeline/data/practice/plays.py" in Code().of_training(recipe(training={"practice": 1}))
 
 
-def test_the_report_depends_on_its_templates_and_a_record_on_the_extractors():
+def test_the_report_depends_on_its_templates_and_a_record_on_its_extractor():
     assert any(path.endswith("templates/report.html") for path in Code().of_stage("report"))
-    assert "pipeline/data/extractors.py" in Code().of_preparation()
+    assert "pipeline/extractors/paper.py" in Code().of_preparation(recipe())
 
 
 @pytest.mark.parametrize(

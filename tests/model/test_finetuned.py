@@ -59,8 +59,12 @@ def test_awkward_texts_train_and_do_not_depend_on_their_batch(any_encoder):
     assert learner.step(together, 1).isfinite()
     assert len(predict_all(learner.network, batches)) == len(together.rows) == 4
     net = learner.network
-    alone = [net(batch.inputs, batch.labels) for batch in batches.load(together.rows[:, None])]
-    assert torch.allclose(net(together.inputs, together.labels), torch.cat(alone), atol=1e-4)
+    alone = [
+        net(batch.inputs, batch.labels).by_head() for batch in batches.load(together.rows[:, None])
+    ]
+    assert torch.allclose(
+        net(together.inputs, together.labels).by_head(), torch.cat(alone), atol=1e-4
+    )
 
 
 def test_it_starts_from_the_checkpoint_and_each_part_has_its_own_rate():
@@ -121,7 +125,7 @@ def test_both_libraries_give_the_same_loss_and_gradients(any_encoder, monkeypatc
         monkeypatch.setattr(linear, "onednn_is_faster", lambda: with_onednn)
         network.zero_grad()
         with torch.profiler.profile() as profile:
-            loss = network(batch.inputs, batch.labels).sum()
+            loss = -network(batch.inputs, batch.labels).by_head().logsumexp(1).sum()
         assert any(event.name == "aten::mkldnn_linear" for event in profile.events()) == with_onednn
         loss.backward()
         return loss, {name: weight.grad for name, weight in network.named_parameters()}

@@ -37,8 +37,10 @@ def test_an_answer_does_not_depend_on_its_batch(network):
     learner, batches = learning(generated(6), network=network | {"modelling_blocks": 2})
     net, rows = learner.network.eval(), batches.derivable
     (together,) = batches.load([rows])
-    alone = [net(batch.inputs, batch.labels) for batch in batches.load(rows[:, None])]
-    assert torch.allclose(net(together.inputs, together.labels), torch.cat(alone), atol=1e-4)
+    alone = [net(batch.inputs, batch.labels).by_head() for batch in batches.load(rows[:, None])]
+    assert torch.allclose(
+        net(together.inputs, together.labels).by_head(), torch.cat(alone), atol=1e-4
+    )
 
     (shared,) = batches.load([rows], to_answer=True)
     assert len(shared.inputs["passage_words"]) == 6  # each passage is encoded once
@@ -94,7 +96,8 @@ def test_the_fourth_pass_may_leave_out_questions_without_arithmetic():
     (batch,) = batches.load([batches.derivable])
     assert 0 < len(batch.inputs["number_rows"]) < len(batch.rows)
     whole = {name: value for name, value in batch.inputs.items() if name != "number_rows"}
-    assert torch.allclose(net(batch.inputs, batch.labels), net(whole, batch.labels), atol=1e-5)
+    ours, expected = (net(inputs, batch.labels).by_head() for inputs in (batch.inputs, whole))
+    assert torch.allclose(ours, expected, atol=1e-5)
 
 
 def bells(count):

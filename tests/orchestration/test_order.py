@@ -9,7 +9,7 @@ from pipeline.orchestration.study_progress import StudyProgress, plain_console
 from tests.support import params
 
 pytestmark = pytest.mark.usefixtures("in_tmp")
-SIZES = {"train": 50, "dev": 10}
+SIZES = {"train": 50, "aside": 10, "dev": 10}
 
 
 def planned(*models, seeds=(13,)):
@@ -40,7 +40,7 @@ def test_progress_does_not_fall_when_a_runs_checkpoints_are_removed(in_tmp, caps
 def test_a_trained_run_still_has_its_scoring_to_do(in_tmp, capsys):
     # Answering four questions is as much work as learning from one. So each of the demo's three
     # epochs is one part of learning and one of answering, and the scoring is a seventh part.
-    sizes = {"train": 1, "dev": 4}
+    sizes = {"train": 1, "aside": 4, "dev": 4}
     progress = StudyProgress(Plan([], planned("simple_baseline"), jobs=1), sizes, plain_console())
     progress.begin("simple_baseline-13", in_tmp)
     (in_tmp / POSITION).write_text("1")

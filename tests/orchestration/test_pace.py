@@ -6,7 +6,7 @@ from pipeline.orchestration import pace
 from tests.support import recipe
 
 pytestmark = pytest.mark.usefixtures("in_tmp")
-SIZES = {"train": 1_000, "dev": 400}
+SIZES = {"train": 1_000, "aside": 400, "dev": 400}
 
 
 def seconds(model="simple_ne", **groups):
