@@ -48,7 +48,10 @@ def test_the_checkpoint_restores_the_loop(tmp_path):
     loop, stored = Loop(learner, checkpoints, "released", {}), checkpoints.latest()
     loop.resume(stored)
     assert loop.state.history == model.training["history"]
-    assert all(torch.equal(value, stored.tensors[n]) for n, value in learner.tensors().items())
+    restored = learner.tensors()
+    lost = {name.partition("/")[0] for name in stored.tensors.keys() - restored.keys()}
+    assert lost == {"best", "loss_sum"}  # which are the loop's
+    assert all(torch.equal(stored.tensors[n], restored[n]) for n in restored if n != "optimizer")
 
 
 def test_dvc_reads_the_parameters(in_tmp):

@@ -29,11 +29,11 @@ def find_numbers(
         return [
             Number(found.value, token, start + found.start, start + found.end)
             for token, (start, end) in enumerate(offsets)
-            for found in extract(text[start:end])
+            for found in extract.checked(text[start:end])
         ]
     ends = [end for _, end in offsets]
     numbers = []
-    for value, start, end, bare in extract(text):
+    for value, start, end, bare in extract.checked(text):
         token = bisect_right(ends, start)
         if unscaled and bare:
             numbers.append(Number(bare.value, token, bare.start, bare.end))
@@ -122,7 +122,7 @@ def label(corpus: Corpus, tokens: Tokens, settings: NumberSettings) -> Examples:
             spans, sums = _SpanSearch(tokens.words_of(passage)), _SumSearch(found)
         answer = question.answers[0]
         words = [_answer_words(text, tokenize) for text in answer.texts]
-        readings = [extract(text.strip()) for text in answer.texts]
+        readings = [extract.checked(text.strip()) for text in answer.texts]
         targets = [reading[0].value for reading in readings if len(reading) == 1]
         targets = targets if answer.kind in ("number", "date") else []
         derivations.append(

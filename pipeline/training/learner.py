@@ -1,8 +1,10 @@
 """One training step: the loss, clipping, the optimizer, and the moving average of the weights."""
 
+import math
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from numbers import Real
 
 import torch
 from torch import Tensor
@@ -63,12 +65,25 @@ class Learner:
     def loss(self, batch: Batch, step: int) -> Tensor:
         self.network.noise.start_step(self.seed, step)
         with self.network.autocast(self.precision):
-            return self._loss(self.network(batch.inputs, batch.labels), self._progress(step)).mean()
+            losses = self._loss(self.network(batch.inputs, batch.labels), self._progress(step))
+            if not isinstance(losses, Tensor) or losses.shape not in [(), (len(batch.rows),)]:
+                given = getattr(losses, "shape", type(losses).__name__)
+                raise UserError(
+                    f"{self._loss.__module__} must return a tensor with a loss for each of the "
+                    f"{len(batch.rows)} questions, and returned {given}"
+                )
+            return losses.mean()
 
     def rate_share(self, step: int) -> float:
         """The share of the learning rates that a step takes."""
         progress, warmup = self._progress(step), self.settings.warmup_steps
-        return progress.step / warmup if progress.step <= warmup else self._decay(progress)
+        share = progress.step / warmup if progress.step <= warmup else self._decay(progress)
+        if not (isinstance(share, Real) and 0 <= float(share) < math.inf):
+            raise UserError(
+                f"{self._decay.__module__} must return a number of at least 0, and returned "
+                f"{share!r} at step {step}"
+            )
+        return float(share)
 
     def step(self, batch: Batch, step: int) -> Tensor:
         """`step` counts from 1. Nothing here waits for the device, so the loss stays on it."""

@@ -53,6 +53,7 @@ def test_the_shipped_parameters_give_none(profile):
         ("further.models.best.encoder=bert", "best", "no head or body reads it"),
         ("models.naqanet.network.operands=3", "naqanet", "no head or body reads it"),
         ("models.naqanet.network.hints=true", "naqanet", "no head or body reads it"),
+        ("models.naqanet.training.options.cosine.floor=0.1", "naqanet", "or schedule reads it"),
         ("defaults.training.pretrained_learning_rate=0.1", "naqanet", "no head or body reads it"),
         ("profiles.demo.overrides.models.best.network.layer_dropout=0", "best", "reads it"),
     ],

@@ -1,4 +1,4 @@
-"""What heads and bodies declare. Each case runs in a workspace with heads of a user's."""
+"""What parts declare, and which runs they belong to. Each case runs in a workspace of a user's."""
 
 import json
 import os
@@ -9,10 +9,10 @@ import subprocess
 import sys
 
 import pytest
+from ruamel.yaml import YAML
 
-from pipeline.config.parts import NamedPart, _Importer, as_read, available
+from pipeline.config.parts import KINDS, OPTIONAL, NamedPart, _Importer, as_read, available
 from pipeline.identity.code import Code
-from pipeline.model.settings import NetworkSettings
 from pipeline.orchestration.workspace import copy_release
 from tests.support import ROOT, manuals_parts, recipe
 
@@ -29,6 +29,8 @@ HEADS = {
     "exiting": "import sys\nsys.exit('no\\nmore')\n",
     "crashing": "import os\nos._exit(3)\n",
     "empty": "",
+    "unfinished": "from pipeline.model.interface import Head\nclass Mine(Head): ...\n",
+    "misspelt": "from .count import Count\nclass M(Count):\n    def decode(self, reading): ...\n",
     "schemaless": "from .count import Count\nclass M(Count):\n    class Options: ...\n",
     "chatty": "import os\nprint('hello')\nos.write(1, b'{')\n" + MANUALS_HEAD,
     "computed": (
@@ -123,6 +125,8 @@ def test_an_edit_of_a_helper_outside_the_package_is_seen(resolved, folder):
         ("crashing", "pipeline/heads/crashing.py: importing it ended Python with status 3"),
         ("schemaless", "pipeline/heads/schemaless.py: AttributeError"),
         ("empty", "pipeline.heads.empty must define exactly one Head class"),
+        ("unfinished", "Mine needs the method decode(self, reading, examples)"),
+        ("misspelt", "decode(self, reading, examples), and has it with other arguments"),
     ],
 )
 def test_a_mistake_in_a_part_is_named_in_one_line(resolved, head, message):
@@ -160,13 +164,76 @@ def test_outside_a_workspace_no_process_is_started_and_nothing_is_written(tmp_pa
 
 @pytest.mark.parametrize(
     "part",
-    [NamedPart(package, name) for package in ("heads", "bodies") for name in available(package)],
+    [NamedPart(package, name) for package in KINDS for name in available(package)],
     ids=lambda part: part.name,
 )
 def test_a_shipped_part_declares_just_the_settings_that_its_code_reads(part):
     files = [path for path in Code().files_to_run(part.module) if part.package in path.parts]
     used = {
-        name for path in files for name in re.findall(r"settings\.(\w+)", (ROOT / path).read_text())
+        f"{part.group}.{name}"
+        for path in files
+        for name in re.findall(r"settings\.(\w+)", (ROOT / path).read_text())
     }
-    declared = {key.removeprefix("network.") for key in part.reads if key.startswith("network.")}
-    assert declared == (used & NetworkSettings.model_fields.keys()) - {"hidden", "dropout"}
+    declared = {key for key in part.reads if key.startswith(f"{part.group}.")}
+    # The labelling reads `unscaled`, and an extractor only says that it finds such numbers.
+    assert declared - {"numbers.unscaled"} == used & {*OPTIONAL[part.group]}
+
+
+IDENTITIES = """
+import json, torch
+from pathlib import Path
+from pipeline.config.params_file import load_params
+from pipeline.config.project import Project
+from pipeline.identity.resolved_files import resolved_files
+from pipeline.identity.today import Today
+
+def state(values):
+    project = Project.of(values, "demo")
+    today = Today(project)
+    files = resolved_files(today, project.catalogue)
+    found = {str(path).partition("resolved/")[2]: text for path, text in files.items()}
+    found |= {f"_code/{name}": own for name, own in today.code.digest_files().items()}
+    for name in values["models"]:
+        found[name] = today.provenance(project.parameters(name)).model_dump()
+    return found
+
+def changed(before, after):
+    return sorted(name for name in before if before[name] != after[name])
+
+values, (examples, added) = load_params(), json.loads(input())
+values["further"]["models"] = {}
+values["studies"] = {"table2": values["studies"]["table2"]}
+before = state(values)
+for path, code in examples.items():
+    Path(path).write_text(code)
+for sections in added:
+    for section, entries in sections.items():
+        values[section] |= entries
+now = state(values)
+changes = {"added": changed(before, now)}
+for path, code in examples.items():
+    Path(path).write_text(code + "EDITED = True")
+    before, now = now, state(values)
+    changes[path.split("/")[1]] = changed(before, now)
+print(json.dumps(changes))
+"""
+
+
+def test_adding_or_editing_a_part_changes_only_the_runs_and_stages_that_use_it(tmp_path):
+    copy_release(tmp_path)
+    blocks = re.findall(r"```yaml(.*?)```", (ROOT / "docs/extending.md").read_text(), re.S)
+    given = json.dumps([manuals_parts(), [YAML(typ="safe").load(block) for block in blocks]])
+    line = [sys.executable, "-c", IDENTITIES]
+    changes = json.loads(subprocess.check_output(line, cwd=tmp_path, input=given, text=True))
+    # Only the cheap stage `resolve` depends on parts.json. It writes the other JSON files.
+    assert changes.pop("added") == ["_code/parts.json", "runs/groups.json"]
+    numbers = ["_code/parts.json", "stages/numbers@dozens.json", "with_dozens"]
+    assert changes.pop("extractors") == numbers
+    users = {
+        "heads": "with_yes_no",
+        "bodies": "with_gru",
+        "losses": "with_guidance",
+        "optimizers": "with_sgd",
+        "schedules": "with_decay",
+    }
+    assert changes == {kind: ["_code/parts.json", m, f"{m}.json"] for kind, m in users.items()}

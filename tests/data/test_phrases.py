@@ -6,6 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pipeline.config.parts import checked_numbers
+from pipeline.core.errors import UserError
 from pipeline.data.extractors import extractor_of
 from pipeline.data.labels import examples_of
 from pipeline.data.questions import Corpus
@@ -170,8 +172,8 @@ def test_unscaled_lets_an_expression_use_either_reading():
 def test_unscaled_is_stored_only_where_it_is_on_and_needs_scale_words():
     assert EXTENDED.model_dump() == {"tokens": "kept", "extractor": "extended"}
     assert NumberSettings(**BOTH_READINGS.model_dump()).unscaled
-    with pytest.raises(ValueError, match="setting of the extractor `extended`"):
-        NumberSettings(tokens="kept", extractor="paper", unscaled=True)
+    with pytest.raises(UserError, match="setting of the extractor `extended`"):
+        checked_numbers("mine", NumberSettings(tokens="kept", extractor="paper", unscaled=True))
 
 
 def test_a_number_covers_all_its_words_and_stays_exact():
