@@ -213,7 +213,7 @@ def test_a_source_inside_the_workspace_is_stored_from_its_root(file, tmp_path_fa
         ("numbers.paper.extractor=magic", "unknown extractor"),
         ("numbers.paper.options={paper: {a: 1}}", "numbers.paper.options.paper: .* no `Options`"),
         ("defaults.training.loss=hard-em", "loss in training.loss: .*Did you mean 'hard_em'"),
-        ("defaults.training.optimizer=adamW", "Did you mean 'adamw'"),
+        ("defaults.training.optimizer=adam_w", "Did you mean 'adamw'"),
         ("defaults.training.decay=cosin", "Did you mean 'cosine'"),
         ("defaults.training.options={cosin: {floor: 0}}", "training.options: .*mean 'cosine'"),
         (

@@ -180,14 +180,16 @@ def test_a_shipped_part_declares_just_the_settings_that_its_code_reads(part):
 
 
 IDENTITIES = """
-import json, torch
+import json, torch  # with torch loaded, the parts are imported in this process
 from pathlib import Path
 from pipeline.config.params_file import load_params
+from pipeline.config.parts import available
 from pipeline.config.project import Project
 from pipeline.identity.resolved_files import resolved_files
 from pipeline.identity.today import Today
 
 def state(values):
+    available.cache_clear()
     project = Project.of(values, "demo")
     today = Today(project)
     files = resolved_files(today, project.catalogue)
@@ -201,7 +203,6 @@ def changed(before, after):
     return sorted(name for name in before if before[name] != after[name])
 
 values, (examples, added) = load_params(), json.loads(input())
-values["further"]["models"] = {}
 values["studies"] = {"table2": values["studies"]["table2"]}
 before = state(values)
 for path, code in examples.items():
@@ -227,8 +228,9 @@ def test_adding_or_editing_a_part_changes_only_the_runs_and_stages_that_use_it(t
     changes = json.loads(subprocess.check_output(line, cwd=tmp_path, input=given, text=True))
     # Only the cheap stage `resolve` depends on parts.json. It writes the other JSON files.
     assert changes.pop("added") == ["_code/parts.json", "runs/groups.json"]
-    numbers = ["_code/parts.json", "stages/numbers@dozens.json", "with_dozens"]
-    assert changes.pop("extractors") == numbers
+    # Its model trains again only if the labels that come out of `numbers` differ.
+    stages = ["stages/evaluate@with_dozens.json", "stages/numbers@dozens.json"]
+    assert changes.pop("extractors") == ["_code/parts.json", *stages, "with_dozens"]
     users = {
         "heads": "with_yes_no",
         "bodies": "with_gru",
