@@ -251,8 +251,10 @@ def test_an_example_of_the_manual_learns_and_answers(add_part, path, lines):
     values, added = params(), YAML(typ="safe").load(lines)
     for section, entries in added.items():
         values[section] |= entries
-    values["defaults"]["training"]["precision"] = "fp32"
-    values["profiles"]["demo"]["overrides"] = {"network": {"hidden": 16, "dropout": 0}}
+    values["profiles"]["demo"]["overrides"] = {
+        "network": {"hidden": 16, "dropout": 0},
+        "training": {"precision": "fp32", "warmup_steps": 2},
+    }
     ((model, entry),), project = added["models"].items(), Project.of(values, "demo")
 
     def trained(parameters):
