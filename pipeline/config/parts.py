@@ -23,7 +23,7 @@ from pipeline.core.imports import Closures
 from pipeline.core.layout import CODE_ROOT, PARAMS, home
 from pipeline.core.memo import remembered
 from pipeline.core.modules import module_file
-from pipeline.core.schema import PartOptions
+from pipeline.core.schema import PartOptions, Settings
 from pipeline.data.settings import NumberSettings
 from pipeline.data.tokenizers import TOKENIZERS
 from pipeline.model.settings import NetworkSettings
@@ -45,7 +45,11 @@ KINDS = {
     "schedules": Kind("schedule", "training", "decay"),
     "extractors": Kind("extractor", "numbers", "extractor"),
 }
-_GROUPS = {"network": NetworkSettings, "training": TrainingSettings, "numbers": NumberSettings}
+_GROUPS: dict[str, type[Settings]] = {
+    "network": NetworkSettings,
+    "training": TrainingSettings,
+    "numbers": NumberSettings,
+}
 GroupSettings = NetworkSettings | TrainingSettings | NumberSettings
 Group = TypeVar("Group", NetworkSettings, TrainingSettings, NumberSettings)
 
