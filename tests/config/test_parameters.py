@@ -81,12 +81,14 @@ def test_a_further_model_is_in_nobodys_way_until_it_is_used(in_tmp):
         project.choose(["best"])
 
 
-@pytest.mark.parametrize("page", ["parameters.md", "adding-a-head.md"])
+@pytest.mark.parametrize("page", ["parameters.md", "extending.md"])
 def test_the_names_that_the_manual_adds_are_free(page):
     text, project = (ROOT / "docs" / page).read_text(), Project.of(params())
     added = [YAML(typ="safe").load(block) for block in re.findall(r"```yaml(.*?)```", text, re.S)]
     names = {name for block in added for entries in block.values() for name in entries}
-    assert names and names.isdisjoint([*project.catalogue.models, *project.studies])
+    assert names and names.isdisjoint(
+        [*project.catalogue.models, *project.studies, *project.numbers]
+    )
 
 
 def test_tuning_is_small_on_passages_set_aside():
@@ -209,6 +211,15 @@ def test_a_source_inside_the_workspace_is_stored_from_its_root(file, tmp_path_fa
         ("models.naqanet.numbers=papre", "Did you mean 'paper'"),
         ("models.naqanet.encoder=elmo", "unknown encoder role"),
         ("numbers.paper.extractor=magic", "unknown extractor"),
+        ("numbers.paper.options={paper: {a: 1}}", "numbers.paper.options.paper: .* no `Options`"),
+        ("defaults.training.loss=hard-em", "loss in training.loss: .*Did you mean 'hard_em'"),
+        ("defaults.training.optimizer=adam_w", "Did you mean 'adamw'"),
+        ("defaults.training.decay=cosin", "Did you mean 'cosine'"),
+        ("defaults.training.options={cosin: {floor: 0}}", "training.options: .*mean 'cosine'"),
+        (
+            "models.naqanet.training={decay: cosine, options: {cosine: {floor: 2}}}",
+            "training.options.cosine: floor: Input should be less than 1",
+        ),
         ("models.a'; touch x={numbers: paper, encoder: none}", "only letters"),
         ("studies.table2.models=[naqanet, nope]", "unknown model 'nope'"),
         ("profile=smal", "Did you mean 'small'"),
