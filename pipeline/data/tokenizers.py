@@ -1,7 +1,9 @@
 """The two tokenizations. A token is its (start, end) character offsets."""
 
 import re
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from itertools import pairwise
 from typing import Any
@@ -13,10 +15,23 @@ Offsets = list[tuple[int, int]]
 _SPLIT_PIECE = re.compile(r"[-–~]|[^-–~]+")
 
 
+@contextmanager
+def _without_torch() -> Iterator[None]:
+    """spaCy imports torch if it can, for trained pipelines. Its tokenizer has no use for that."""
+    modules: dict[str, Any] = sys.modules
+    modules.setdefault("torch", None)  # Python's mark for a module that is not to be found
+    try:
+        yield
+    finally:
+        if modules["torch"] is None:
+            del modules["torch"]
+
+
 @cache
 def _english(hyphen_rule: bool) -> Any:
-    import spacy  # imports torch, so only when there is text to cut
-    from spacy.lang.char_classes import HYPHENS
+    with _without_torch():
+        import spacy
+        from spacy.lang.char_classes import HYPHENS
 
     language = spacy.blank("en")
     if not hyphen_rule:

@@ -28,12 +28,13 @@ def test_score_counts_missing_and_unknown_ids(gold):
     assert "16 missing" in result.stderr and "1 unknown" in result.stderr
 
 
-@pytest.mark.parametrize("name", ["--help", "score"])
+@pytest.mark.parametrize("name", ["--help", "score", "numbers"])
 def test_quick_commands_do_not_import_torch(gold, name):
     arguments = [gold, write(gold.with_name("p.json"), {})] if name == "score" else []
+    arguments += ["twenty-one"] if name == "numbers" else []
     line = [sys.executable, "-X", "importtime", CNAQANET, name, *arguments]
     result = subprocess.run(line, capture_output=True, text=True, check=True)
-    assert "typer" in result.stderr and " torch" not in result.stderr
+    assert "typer" in result.stderr and " torch." not in result.stderr
 
 
 def test_numbers_coverage_and_bench_work_outside_a_workspace(gold):
