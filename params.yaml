@@ -199,6 +199,10 @@ further:
 studies:
   table1:
     title: "Table 1: changes to the Simple Baseline"
+    description: >-
+      The paper's ablation. The Simple Baseline is a small NAQANet. Counting-BiLSTM is another head for
+      counting, Modified NE another way to extract the passage's numbers, and BERT adds frozen BERT
+      vectors to the input.
     baseline: simple_baseline
     models: [simple_baseline, simple_bilstm, simple_ne, simple_bert, simple_ne_bert]
     factors: {Number extraction: simple_ne, BERT: simple_bert}
@@ -206,21 +210,33 @@ studies:
     seeds_on: {fifth: [13, 14, 15]}
   table2:
     title: "Table 2: CNAQANet against NAQANet"
+    description: >-
+      The paper's main result. CNAQANet is the full-size NAQANet with Modified NE and frozen BERT
+      vectors, and it reads less of each passage.
     baseline: naqanet
     models: [naqanet, cnaqanet]
     test_column: true
   beyond:
     title: Beyond the paper
+    description: >-
+      Ideas that the paper did not try, starting from the Simple Baseline with Modified NE. Best joins
+      several of them on a fine-tuned encoder.
     baseline: simple_ne
     models: [simple_ne, extended_ne, expression, constants, three_operands, multi_span, question_count, sentence_count, modernbert, finetuned, best]
   controls:
     title: Controls for Table 1
+    description: >-
+      Other explanations of Table 1: whether more depth does what BERT does, whether keeping hyphens
+      does what Modified NE does, and whether the authors' unmasked loss holds the Counting-BiLSTM back.
     baseline: simple_baseline
     models: [simple_baseline, simple_bert, second_block, second_block_bert, kept_hyphens, split_hyphens, simple_bilstm, bilstm_unmasked]
     factors: {Second block: second_block, BERT: simple_bert}
     both: second_block_bert
   needs:
     title: What Modified NE needs
+    description: >-
+      What the Simple Baseline with Modified NE loses without its head for counting, and with half of
+      the training passages.
     baseline: simple_ne
     vary:
       counting:
@@ -230,6 +246,9 @@ studies:
   # For the profile fifth_tuning, which scores no question of dev.
   recipe:
     title: Choosing the recipe of Best
+    description: >-
+      Changes tried on the way to Best, one after another. These are MiniLM models, which have a cheaper
+      encoder than Best.
     baseline: minilm
     steps:
       heads:
@@ -243,28 +262,57 @@ studies:
   # Eight factors are the most that 16 models keep apart from the interactions of two.
   why:
     title: Why Best is good
+    description: >-
+      Which parts of the recipe of Best earn its score. These are MiniLM models, which have a cheaper
+      encoder than Best, so their scores are not its scores. Each part is in half of the models.
     baseline: minilm
     max_models: 16
     seeds_on: {fifth: [13, 14]}
     grid:
-      network.hints: [false, true]
-      numbers: [paper, extended]
+      network.hints:
+        title: Hints
+        description: >-
+          Features given to the encoder with each word: whether the other text has it, how rare it is,
+          and for a number its size and rank.
+        values: [false, true]
+        titles: [without, with]
+      numbers:
+        title: Numbers
+        description: >-
+          The paper's extractor of numbers, or one that also reads "forty two", "6.2 billion" and ranges.
+        values: [paper, extended]
       constants:
+        title: Constants
+        description: Arithmetic may use 1 and 100, which the passage need not hold.
         without: {network: {constants: []}}
         with: {}
-      network.operands: [2, 3]
+      network.operands:
+        title: Operands
+        description: The most numbers that one sum or difference may have.
+        values: [2, 3]
       multi_span:
+        title: Multi-span
+        description: A head for answers that are several spans of the text.
         without: {network: {heads: {drop: [multi_span]}}}
         with: {}
       counter:
+        title: Counter
+        description: Whether the head that counts sees the question as well as the passage.
         plain: {network: {heads: {add: [count], drop: [question_count]}}}
-        sees_question: {}
+        sees_question: {title: sees question}
       new_heads:
+        title: New heads
+        description: >-
+          Heads for short spans, for choices between two options and for the time between dates, in
+          place of NAQANet's two heads for spans.
         without: {}
         with:
           network:
             heads: {add: [short_span, choice_span, duration], drop: [passage_span, question_span]}
-      training.practice: [0, 12000]
+      training.practice:
+        title: Practice
+        description: How many generated numerical questions are trained on beside the real ones.
+        values: [0, 12000]
 
 # Parts of the scored questions, which the report scores apart.
 slices:

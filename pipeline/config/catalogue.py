@@ -108,6 +108,7 @@ class StudyModels:
     factors: list[Factor] = field(default_factory=list)
     cells: dict[tuple[int, ...], str] = field(default_factory=dict)
     idle: list[str] = field(default_factory=list)  # why it cannot be run on this profile
+    description: str | None = None
 
     @property
     def models(self) -> list[str]:
@@ -116,6 +117,17 @@ class StudyModels:
     @property
     def is_tuned(self) -> bool:
         return any(factor.is_tuned for factor in self.factors)
+
+    def levels_of(self, model: str) -> dict[str, str]:
+        """The title of a model's level of each factor, by the factor's name.
+
+        Levels that give the same model are joined by "or". A model outside the grid has none.
+        """
+        cells = [cell for cell, own in self.cells.items() if own == model]
+        return {
+            factor.name: " or ".join(factor.levels[level] for level in sorted(set(levels)))
+            for factor, levels in zip(self.factors, zip(*cells, strict=True), strict=False)
+        }
 
 
 class Catalogue:
@@ -222,6 +234,7 @@ class Catalogue:
             factors=design.factors,
             cells=cells if design.kind == "grid" else {},
             idle=design.idle,
+            description=study.description,
         )
 
     def _listed(self, name: str) -> StudyModels:
@@ -240,6 +253,7 @@ class Catalogue:
             within=study.within,
             factors=[Factor(factor, ["without", "with"]) for factor in study.factors],
             cells={cell: self._own_name(model) for cell, model in study.cells.items()},
+            description=study.description,
         )
 
     def _add_runs(self, models: Iterable[str], seeds: list[int], stage_file: StageFile) -> None:

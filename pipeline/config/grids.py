@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import combinations, product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pydantic import RootModel
 
@@ -11,12 +11,13 @@ from pipeline.config.fractions import fewest_models, fraction
 from pipeline.config.layers import OPTIONS, Change, nested
 from pipeline.config.parameters import DEFAULTS, plain
 from pipeline.config.resolution import LocatedLayer, mistakes_in
-from pipeline.config.studies import Entries, Study
+from pipeline.config.studies import Entries, StatedFactor, Study
 from pipeline.config.variants import Baseline, Variant
 from pipeline.core.errors import UserError, unknown
 from pipeline.core.schema import validate
 
 _KEYS = [*DEFAULTS, "numbers"]
+_LONGEST_LABEL = 44  # what a figure's axis or legend can show
 _OFF, _ON = (
     {"without", "false", "off", "no", "none", "0", "0.0", "[]"},
     {"with", "true", "on", "yes"},
@@ -27,11 +28,18 @@ class Factor(NamedTuple):
     """One axis of a grid."""
 
     name: str
-    levels: list[str]
+    levels: list[str]  # their titles
     reference: int = 0  # the baseline's level, or the first where the baseline has none of them
     values: list[float] | None = None  # where the levels are numbers
     origin: int = 0  # the level that its effects are measured from
     is_tuned: bool = False
+    title: str | None = None
+    description: str | None = None
+
+    @property
+    def label(self) -> str:
+        """What the reader sees."""
+        return self.title or self.name
 
 
 class _Level(NamedTuple):
@@ -40,8 +48,8 @@ class _Level(NamedTuple):
     change: LocatedLayer
 
 
-def _levels(study: str, factor: str, stated: Any) -> list[_Level]:
-    path = f"studies.{study}.grid.{factor}"
+def _levels(study: str, factor: str, worded: StatedFactor) -> list[_Level]:
+    path, stated = f"studies.{study}.grid.{factor}", worded.levels
     if not stated or not isinstance(stated, dict | list):
         raise UserError("should be a list of values, or a mapping of named levels to changes")
     if isinstance(stated, dict):
@@ -51,8 +59,8 @@ def _levels(study: str, factor: str, stated: Any) -> list[_Level]:
         raise unknown("setting", factor, _KEYS)
     changes = [validate(Change, nested({factor: value})) for value in stated]
     return [
-        _Level(plain(value), plain(value), LocatedLayer(f"studies.{study}.grid", change))
-        for value, change in zip(stated, changes, strict=True)
+        _Level(plain(value), plain(title), LocatedLayer(f"studies.{study}.grid", change))
+        for value, title, change in zip(stated, worded.titles or stated, changes, strict=True)
     ]
 
 
@@ -68,9 +76,8 @@ def _origin(levels: Sequence[str], reference: int) -> int:
 
 def size_of(study: Study) -> int:
     """How many models a grid has, found without making them."""
-    sizes = [
-        len(levels) if isinstance(levels, dict | list) else 1 for levels in study.grid.values()
-    ]
+    stated = [factor.levels for factor in study.stated_factors.values()]
+    sizes = [len(levels) if isinstance(levels, dict | list) else 1 for levels in stated]
     whole = math.prod(sizes)
     if study.max_models is None or whole <= study.max_models:
         return whole
@@ -83,12 +90,17 @@ def size_of(study: Study) -> int:
 
 
 class Grid:
-    """A study's factors, and a variant for each combination of their levels that is run."""
+    """A study's factors, and a variant for each combination of their levels that is run.
+
+    A variant's title lists its levels. Where that is too long to read, the variants are
+    numbered, as in `why.7`, and commands take that label as they take a name.
+    """
 
     def __init__(self, baseline: Baseline) -> None:
         self._baseline, self._study = baseline, baseline.file.studies[baseline.study]
+        self._stated = self._study.stated_factors
         self._levels: dict[str, list[_Level]] = {}
-        for factor, stated in self._study.grid.items():
+        for factor, stated in self._stated.items():
             with mistakes_in(f"study {baseline.study!r}, {factor!r}"):
                 self._levels[factor] = _levels(baseline.study, factor, stated)
         with mistakes_in(f"study {baseline.study!r}"):
@@ -96,6 +108,11 @@ class Grid:
         self._baseline_levels = {factor: self._baseline_level(factor) for factor in self._levels}
         self.factors = [self._factor(name) for name in self._levels]
         self.variants = [self._variant(cell) for cell in self._cells()]
+        if any(len(variant.title) > _LONGEST_LABEL for variant in self.variants):
+            self.variants = [
+                variant._replace(title=(label := f"{baseline.study}.{number}"), entry=label)
+                for number, variant in enumerate(self.variants, 1)
+            ]
 
     def _check_no_shared_keys(self) -> None:
         def keys(factor: str) -> set[str]:
@@ -119,13 +136,13 @@ class Grid:
         return None
 
     def _factor(self, name: str) -> Factor:
-        stated = self._study.grid[name]
+        stated, title, description, _ = self._stated[name]
         numeric = isinstance(stated, list) and all(type(value) in (int, float) for value in stated)
         titles = [level.title for level in self._levels[name]]
         reference = self._baseline_levels[name] or 0
         origin = _origin([level.name.lower() for level in self._levels[name]], reference)
-        values = stated if numeric else None
-        return Factor(name, titles, reference, values, origin, name in self._study.tuned)
+        values, is_tuned = stated if numeric else None, name in self._study.tuned
+        return Factor(name, titles, reference, values, origin, is_tuned, title, description)
 
     def _cells(self) -> list[tuple[int, ...]]:
         sizes, models = [len(factor.levels) for factor in self.factors], size_of(self._study)
@@ -143,7 +160,10 @@ class Grid:
     def _variant(self, cell: Sequence[int]) -> Variant:
         indices = dict(zip(self._levels, cell, strict=True))
         levels = {factor: self._levels[factor][index] for factor, index in indices.items()}
-        title = ", ".join(f"{_short(factor)} {level.title}" for factor, level in levels.items())
+        title = ", ".join(
+            f"{self._stated[factor].title or _short(factor)} {level.title}"
+            for factor, level in levels.items()
+        )
         # A name gives only what differs from the baseline, and so outlasts a new factor.
         changed = sorted(
             factor for factor in levels if indices[factor] != self._baseline_levels[factor]

@@ -1,6 +1,6 @@
 """A study as params.yaml states it: a list of models, or a baseline and a design."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
 
@@ -22,8 +22,41 @@ def _as_typed(entries: Any) -> Any:
 Entries = Annotated[dict[Name, Change], BeforeValidator(_as_typed)]
 
 
+class StatedFactor(NamedTuple):
+    """A factor of a `grid`, with the words for the reader set apart from what is run."""
+
+    levels: Any  # a list of values, or a mapping of named levels to changes
+    title: str | None = None
+    description: str | None = None
+    titles: list[Any] | None = None  # one for each of a list of values
+
+    @classmethod
+    def of(cls, stated: Any) -> "StatedFactor":
+        """A level is a mapping, so one that is called `title` or `values` stays a level."""
+        if not isinstance(stated, dict):
+            return cls(stated)
+        kinds = {"title": str, "description": str, "titles": list, "values": list}
+        own = {key: stated[key] for key, kind in kinds.items() if isinstance(stated.get(key), kind)}
+        levels = {name: change for name, change in stated.items() if name not in own}
+        if "values" in own and levels:
+            raise ValueError(f"a factor with `values` takes no level, as {next(iter(levels))!r}")
+        if "titles" in own and len(own["titles"]) != len(own.get("values", ())):
+            raise ValueError("a factor's `titles` needs `values`, and one title for each of them")
+        return cls(own.pop("values", levels), **own)
+
+
+def _untitled(entries: Any) -> Any:
+    if not isinstance(entries, dict):
+        return entries
+    return {
+        name: {key: value for key, value in (change or {}).items() if key != "title"}
+        for name, change in entries.items()
+    }
+
+
 class Study(Settings):
     title: str | None = None
+    description: str | None = None
     baseline: str
     seeds: Seeds | None = None
     seeds_on: dict[Name, Seeds] = {}  # by profile, in place of `seeds`
@@ -37,7 +70,7 @@ class Study(Settings):
 
     vary: Entries = {}
     steps: Entries = {}
-    grid: dict[str, Any] = {}  # for each factor, a list of values or its named levels
+    grid: dict[str, Any] = {}  # each factor, as `StatedFactor` reads it
     max_models: PositiveInt | None = None
     tuned: Annotated[list[str], AfterValidator(distinct)] = []  # factors that are no question
 
@@ -66,6 +99,25 @@ class Study(Settings):
         if self.tuned and self.max_models:
             raise ValueError("`tuned` needs every level for each arm, so leave out `max_models`")
         return self
+
+    @model_validator(mode="after")
+    def _factors_are_well_worded(self) -> "Study":
+        titles = [factor.title or name for name, factor in self.stated_factors.items()]
+        if len(set(titles)) < len(titles):
+            raise ValueError("two factors of its `grid` have the same title")
+        return self
+
+    @property
+    def stated_factors(self) -> dict[str, StatedFactor]:
+        return {name: StatedFactor.of(stated) for name, stated in self.grid.items()}
+
+    @property
+    def design(self) -> dict[str, Any]:
+        """What is stated, without the words for the reader."""
+        stated = self.model_dump(exclude_defaults=True, exclude={"title", "description"})
+        if self.grid:
+            stated["grid"] = {name: _untitled(f.levels) for name, f in self.stated_factors.items()}
+        return stated | {key: _untitled(stated[key]) for key in ("vary", "steps") if key in stated}
 
     @property
     def cells(self) -> dict[tuple[int, ...], str]:

@@ -23,7 +23,7 @@ class Variant(NamedTuple):
     layers: list[LocatedLayer]
     resolved: Resolved
     signature: str
-    entry: str | None = None  # its key under `vary` or `steps`
+    entry: str | None = None  # its key under `vary` or `steps`, or a grid's short label
     levels: tuple[int, ...] = ()  # in a grid, each factor's
 
 

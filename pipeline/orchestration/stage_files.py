@@ -170,10 +170,7 @@ class StageFiles:
         stages |= self._report(file, defined("report"))
         design: list[Any] = [self._project.seeds]
         if study := self._studies.get(file):
-            stated = self._project.studies[study].model_dump(
-                exclude_defaults=True, exclude={"title"}
-            )
-            design = [stated, self._project.seeds_of(study)]
+            design = [self._project.studies[study].design, self._project.seeds_of(study)]
         comment = f"from {PARAMS} and {ROOT.path}. Commit it, and edit those."
         comment += f"\n# design: {digest(design)[:12]}"
         variables = [f"{up}/{PARAMS}:profile", {"group": file.group}]

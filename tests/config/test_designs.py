@@ -95,6 +95,32 @@ def test_a_grid_has_every_combination_and_wins_over_the_profile():
     assert ineffective_settings(project.catalogue) == []
 
 
+def test_words_change_labels_and_neither_a_name_nor_the_design():
+    quick = {"training": {"batch_size": 32}}
+    bare = {"network.dropout": [0.1, 0.3], "pace": {"values": None, "title": quick}}
+    worded = {
+        "network.dropout": {"title": "Noise", "values": [0.1, 0.3], "titles": ["low", "high"]},
+        "pace": {"description": "Of steps.", "values": {"title": "slow"}, "title": quick},
+    }
+    before = project_with(mine={"grid": bare})
+    after = project_with(mine={"grid": worded, "title": "Mine", "description": "A trial."})
+    study = after.catalogue.study("mine")
+    assert study.models == before.catalogue.study("mine").models
+    assert after.studies["mine"].design == before.studies["mine"].design
+    assert (study.description, study.factors[1].description) == ("A trial.", "Of steps.")
+    assert study.labels["mine-dropout_0_3"] == "Noise high, pace slow"
+    assert study.levels_of("mine-dropout_0_3") == {"network.dropout": "high", "pace": "slow"}
+
+
+def test_the_models_of_many_factors_are_numbered_and_commands_take_the_number():
+    catalogue = project_with().catalogue
+    study = catalogue.study("why")
+    assert list(study.labels.values()) == [f"why.{number}" for number in range(1, 17)]
+    assert [catalogue.model(label).name for label in study.labels.values()] == study.models
+    assert study.levels_of("minilm")["network.hints"] == "with"
+    assert study.levels_of("best") == {}
+
+
 def test_added_heads_take_the_place_of_dropped_ones():
     swap = {"network": {"heads": {"drop": ["arithmetic"], "add": ["expression"]}}}
     more = {"network": {"heads": {"add": ["multi_span"]}}}
@@ -178,6 +204,9 @@ def test_a_fraction_has_the_textbooks_resolution(factors, models, textbook):
         ({"steps": {"one": dropout(0.2), "two": dropout(0.2)}}, r"'two'.*changes nothing"),
         ({"grid": {"network.dropuot": [0.1]}}, r"'mine'.*Did you mean 'network.dropout'"),
         ({"grid": {"network.dropout": 0.2}}, r"'network.dropout'.*should be a list"),
+        ({"grid": {"numbers": {"values": ["paper"], "titles": []}}}, r"mine.*one title for each"),
+        ({"grid": {"numbers": {"values": ["paper"], "titel": "N"}}}, r"mine.*no level.*'titel'"),
+        ({"grid": {"a": {"title": "b", "x": {}}, "b": {"y": {}}}}, r"mine.*the same title"),
         ({"grid": {"network.dropout": [0.2, 0.2]}}, r"'network.dropout'.*change nothing"),
         ({"grid": {"network.dropout": [0.2, 7]}}, r"'mine', 'dropout 7'.*network.dropout"),
         ({"grid": {"network.operands": [2, 3]}}, r"'network.operands'.*nothing reads"),
