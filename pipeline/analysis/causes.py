@@ -2,6 +2,7 @@
 
 from itertools import product
 
+from pipeline.analysis.precedence import weightiest_first
 from pipeline.analysis.results import Result
 from pipeline.config.parameters import Differences, describe_change
 from pipeline.identity.code import short_name
@@ -38,7 +39,7 @@ def what_differs(a: Result, b: Result) -> Differences:
         differs |= {name: (old[:8], new[:8]) for name, (old, new) in hashes.items()}
         if code := [name for name in found.code if name not in shared]:
             differs["code"] = (None, ", ".join(code))
-    return differs
+    return weightiest_first(differs)
 
 
 def describe(differs: Differences) -> list[str]:

@@ -76,7 +76,7 @@ def _stale_notices(results: Collection[Result]) -> list[str]:
     by_change: dict[str, list[str]] = {}
     for result in results:
         if result.stale_in:
-            by_change.setdefault(", ".join(result.stale_in), []).append(result.model)
+            by_change.setdefault(", ".join(result.stale_in), []).append(result.short_name)
     if share_earlier_code(results):
         stale = [model for models in by_change.values() for model in models]
         which = some(stale) if len(stale) <= 2 else f"{len(stale)} of the {len(results)} models"
@@ -155,12 +155,16 @@ def _was_best_at_the_end(record: Record) -> bool:
 
 def epoch_notes(results: Sequence[Result]) -> list[str]:
     """How each run's epoch was picked, and whether it was still improving."""
-    records = (record for result in results if not result.on for record in result.records)
-    trained = [record for record in records if len(record.history)]
+    trained = {
+        f"{result.short_name}-{record.summary.seed}": record
+        for result in results
+        for record in result.records
+        if len(record.history) and not result.on
+    }
     notes = []
-    if not all(map(picked_epoch_aside, trained)):
+    if not all(map(picked_epoch_aside, trained.values())):
         notes.append("Epochs were picked on the scored questions, which flatters scores a little.")
-    if improving := [record.folder.name for record in trained if _was_best_at_the_end(record)]:
+    if improving := [run for run, record in trained.items() if _was_best_at_the_end(record)]:
         runs = "every run" if len(improving) == len(trained) else some(improving)
         notes.append(f"The last epoch was the best for {runs}, so more might change the scores.")
     return notes
@@ -182,10 +186,11 @@ def interval_notes(
     borrowers_from: dict[tuple[Result, ...], list[str]] = {}
     for result in () if notes else results:
         if len(result.records) == 1:
-            borrowers_from.setdefault(estimator.lenders_to(result), []).append(result.model)
+            borrowers_from.setdefault(estimator.lenders_to(result), []).append(result.short_name)
     notes += [
         f"With one seed, the noise of {some(borrowers)} is assumed. It is borrowed from "
-        f"{some(lender.model for lender in lenders)}, with room for a model up to twice as noisy."
+        f"{some(lender.short_name for lender in lenders)}, with room for a model up to twice as "
+        "noisy."
         for lenders, borrowers in borrowers_from.items()
         if lenders
     ]

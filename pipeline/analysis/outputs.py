@@ -1,7 +1,7 @@
 """Every table and figure of a report, as values."""
 
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
@@ -22,14 +22,16 @@ from pipeline.analysis.tables import appendix, by_slice, contrasts, scores, tuni
 from pipeline.analysis.tables.claims import claims_table
 from pipeline.analysis.tables.equal_steps import equal_steps_table
 from pipeline.analysis.tables.table import Table
+from pipeline.config.catalogue import StudyModels
 from pipeline.core.errors import UserError, unknown
-from pipeline.core.layout import state
+from pipeline.core.layout import CODE_ROOT, state
 from pipeline.core.storage import digest
-from pipeline.identity.code import Code
 from pipeline.paper.logs import LOGS
 
 Figures = dict[str, dict[str, bytes]]  # by kind, and then by format: svg and pdf
-Drawer = Callable[[StudyReport, model_figures.Palette], Figures]
+# Takes what some figures show, and a function that draws them if they are not at hand.
+Drawer = Callable[[list[object], Callable[[], Figures]], Figures]
+_DRAWING_CODE = ("pipeline/analysis", "pipeline/paper")
 
 # In the order of the report. Each gives None for a study that has no such table.
 _TABLES: dict[str, Callable[[StudyReport], Table | None]] = {
@@ -50,6 +52,7 @@ class StudyOutput(NamedTuple):
     findings: str  # a few sentences
     tables: dict[str, Table]  # by kind; "scores" is always there
     figures: Figures
+    study: StudyModels
 
 
 def study_tables(report: StudyReport) -> dict[str, Table]:
@@ -79,11 +82,15 @@ def profile_tables(analysis: ProfileAnalysis) -> dict[str, Table]:
     return tables
 
 
-def profile_figures(analysis: ProfileAnalysis) -> Figures:
+def profile_figures(analysis: ProfileAnalysis, cache: Drawer | None = None) -> Figures:
     if not (logged := beside_the_authors(analysis)):
         return {}
-    with drawing():
-        return {"equal-steps": saved(equal_steps_figure(logged))}
+
+    def draw() -> Figures:
+        with drawing():
+            return {"equal-steps": saved(equal_steps_figure(logged))}
+
+    return cache(_records_in(logged), draw) if cache else draw()
 
 
 def _drawers(palette: model_figures.Palette) -> dict[str, Callable[[StudyReport], Figure | None]]:
@@ -128,41 +135,44 @@ def named_figure(analysis: ProfileAnalysis, name: str) -> dict[str, bytes]:
     return forms | {"png": png.getvalue()}
 
 
-def _keyed_figures(key: str, report: StudyReport, palette: model_figures.Palette) -> Figures:
-    """`key` stands for the other arguments in the cache, since they are slow to hash."""
-    return _study_figures(report, palette)
+def _keyed_figures(key: str, draw: Callable[[], Figures]) -> Figures:
+    """`key` stands for `draw` in the cache, since results are slow to hash."""
+    return draw()
 
 
 def figure_cache() -> Drawer:
-    """Draws only the studies that have changed: drawing is most of a report's time."""
+    """Draws only the figures whose contents have changed: drawing is most of a report's time."""
     memory = Memory(state("figures"), verbose=0)
     memory.reduce_size(bytes_limit="100M")
-    cached = memory.cache(_keyed_figures, ignore=["report", "palette"])
-    drawn_by = [Code().of_stage("report"), version("matplotlib")]
+    cached = memory.cache(_keyed_figures, ignore=["draw"])
+    files = (file for own in _DRAWING_CODE for file in sorted((CODE_ROOT / own).rglob("*.py")))
+    drawn_by = digest([version("matplotlib"), *(file.read_text("utf-8") for file in files)])
+    return lambda contents, draw: cached(digest([drawn_by, contents]), draw)
 
-    def figures(report: StudyReport, palette: model_figures.Palette) -> Figures:
-        records = [
-            [result.model, result.stale_in, record.metrics, record.history.to_csv()]
-            for result in report.present
-            for record in result.records
-        ]
-        # Other studies' runs have a say in its intervals and verdicts.
-        contrasts = [*report.asked, *report.differences.values()]
-        estimates = [
-            own.on(*measure).estimate for own in contrasts for measure in MEASURES.values()
-        ]
-        intervals = [estimate and estimate.interval for estimate in estimates]
-        signs = [verdict.sign for verdict in report.verdicts.values()]
-        colours = [palette.get(model) for model in report.study.models]
-        key = digest([drawn_by, repr(report.study), colours, records, intervals, signs])
-        return cached(key, report, palette)
 
-    return figures
+def _records_in(results: Iterable[Result]) -> list[object]:
+    return [
+        [result.model, result.title, result.stale_in, record.metrics, record.history.to_csv()]
+        for result in results
+        for record in result.records
+    ]
+
+
+def _contents(report: StudyReport, palette: model_figures.Palette) -> list[object]:
+    """All that a study's figures show. Other studies' runs have a say in intervals and verdicts."""
+    contrasts = [*report.asked, *report.differences.values()]
+    estimates = [own.on(*measure).estimate for own in contrasts for measure in MEASURES.values()]
+    intervals = [estimate and estimate.interval for estimate in estimates]
+    signs = [verdict.sign for verdict in report.verdicts.values()]
+    colours = [palette.get(model) for model in report.study.models]
+    return [repr(report.study), colours, _records_in(report.present), intervals, signs]
 
 
 def study_output(
     report: StudyReport, among: Sequence[StudyReport] = (), cache: Drawer | None = None
 ) -> StudyOutput:
     """`among` is all the studies that are shown together, in which a model keeps its colour."""
-    figures = (cache or _study_figures)(report, model_figures.palette_of([*among, report]))
-    return StudyOutput(study_findings(report), study_tables(report), figures)
+    palette = model_figures.palette_of([*among, report])
+    draw = partial(_study_figures, report, palette)
+    figures = cache(_contents(report, palette), draw) if cache else draw()
+    return StudyOutput(study_findings(report), study_tables(report), figures, report.study)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache, cached_property
+from pathlib import Path
 
 from pipeline.analysis import drop_parts
 from pipeline.analysis.results import PublishedResults, Result
@@ -50,6 +51,24 @@ class ProfileAnalysis:
                 if further.present or (report.present and settings.source):
                     report.on_sets[name] = further
         return reports
+
+    @cached_property
+    def reports_with_own_runs(self) -> list[StudyReport]:
+        """Without the unfinished studies that would only repeat runs of others.
+
+        A run that several unfinished studies share belongs to the one with the most models run.
+        """
+
+        def is_finished(report: StudyReport) -> bool:
+            return len(report.present) == len(report.study.models)
+
+        kept, shown = [], set[Path]()
+        for report in sorted(self.reports, key=lambda r: (not is_finished(r), -len(r.present))):
+            runs = {record.folder for result in report.present for record in result.records}
+            if is_finished(report) or runs - shown:
+                kept.append(report)
+                shown |= runs
+        return [report for report in self.reports if report in kept]
 
     def _studies_with(self, results: Iterable[Result]) -> list[str]:
         models = {result.model for result in results}

@@ -19,6 +19,7 @@ from pipeline.analysis.render.latex import latex
 from pipeline.analysis.render.pages import render
 from pipeline.analysis.results import PublishedResults
 from pipeline.analysis.summaries import INDEX, PAGE
+from pipeline.analysis.tables.claims import claims_in_short
 from pipeline.analysis.tables.table import Table
 from pipeline.config.project import Project
 from pipeline.core.storage import write_atomically
@@ -41,9 +42,9 @@ def write_files(
     If no study has, each says so.
     """
     analysis = ProfileAnalysis(project, published)
-    reports = analysis.reports
-    outputs = {report.study.name: study_output(report, reports, cache) for report in reports}
-    overall, overall_figures = profile_tables(analysis), profile_figures(analysis)
+    reports = analysis.reports_with_own_runs
+    outputs = {own.study.name: study_output(own, analysis.reports, cache) for own in reports}
+    overall, overall_figures = profile_tables(analysis), profile_figures(analysis, cache)
 
     tables = {f"analysis/{name}": table for name, table in overall.items()}
     figures = dict(overall_figures)
@@ -66,7 +67,8 @@ def write_files(
         studies=outputs,
         overall=overall,
         figures=overall_figures,
-        claims_findings=findings.claims_findings(overall["claims"]),
+        summary=findings.summary_of(reports),
+        claims_in_short=claims_in_short(overall["claims"]),
     )
     _replace_files(project.layout.reports, files)
     QuotedTables(analysis, tables).refresh_pages()
@@ -94,4 +96,6 @@ def _replace_files(folder: Path, files: dict[str, bytes | str]) -> None:
             path.unlink()
     write_atomically(index, "\n".join(sorted(files)) + "\n")
     for name, content in files.items():
-        write_atomically(folder / name, content)
+        path, data = folder / name, content.encode() if isinstance(content, str) else content
+        if not path.is_file() or path.read_bytes() != data:
+            write_atomically(path, data)

@@ -53,6 +53,12 @@ class Result:
     unscored: list[str] = field(default_factory=list)  # finished runs with no record on that set
     # Whether it was trained here with the model's present parameters and data, if by earlier code.
     is_todays_model: bool = False
+    alias: str | None = None  # of a grid's numbered model, such as `why.7`
+
+    @property
+    def short_name(self) -> str:
+        """What a sentence calls it. Commands take this too."""
+        return self.alias or self.model
 
     @cached_property
     def representative(self) -> Record:
@@ -239,6 +245,7 @@ class PublishedResults:
             on=self.on,
             unscored=[run for run in runs if run not in found],
             is_todays_model=bool(changes and not changes._replace(code=[]).names()),
+            alias=None if is_added else catalogue.model(model).alias,
         )
 
     def of(self, model: str, seeds: Iterable[int] | None = None) -> Result | None:

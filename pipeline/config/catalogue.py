@@ -50,6 +50,11 @@ class Model:
         return self._variant is None
 
     @property
+    def alias(self) -> str | None:
+        """The label of a grid's numbered model, which commands take as they take its name."""
+        return self.title if self._variant and self._variant.is_numbered else None
+
+    @property
     def layers(self) -> list[LocatedLayer]:
         if self._variant:
             return self._variant.layers
@@ -109,6 +114,7 @@ class StudyModels:
     cells: dict[tuple[int, ...], str] = field(default_factory=dict)
     idle: list[str] = field(default_factory=list)  # why it cannot be run on this profile
     description: str | None = None
+    is_numbered: bool = False  # a grid whose labels are numbers, as in `why.7`
 
     @property
     def models(self) -> list[str]:
@@ -234,6 +240,7 @@ class Catalogue:
             factors=design.factors,
             cells=cells if design.kind == "grid" else {},
             idle=design.idle,
+            is_numbered=design.variants[0].is_numbered,
             description=study.description,
         )
 

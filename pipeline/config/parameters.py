@@ -99,8 +99,17 @@ def differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> Differen
 
 
 def describe_change(before: Any, after: Any) -> str:
-    """A change as in `0.1 → 0.2`. Of two lists of one length, only the places that differ."""
-    if isinstance(before, list) and isinstance(after, list) and len(before) == len(after):
+    """A change as in `0.1 → 0.2`. Of two lists of numbers, only the places that differ, and of
+    two lists of names, those added and dropped."""
+    are_lists = isinstance(before, list) and isinstance(after, list)
+    if are_lists and {type(own) for own in (*before, *after)} == {str}:
+        changes = {
+            "adds": ", ".join(name for name in after if name not in before),
+            "drops": ", ".join(name for name in before if name not in after),
+        }
+        said = [f"{verb} {names}" for verb, names in changes.items() if names]
+        return " and ".join(said) or "another order"
+    if are_lists and len(before) == len(after):
         pairs = [(old, new) for old, new in zip(before, after, strict=True) if old != new]
     else:
         pairs = [(before, after)]

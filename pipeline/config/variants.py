@@ -26,6 +26,10 @@ class Variant(NamedTuple):
     entry: str | None = None  # its key under `vary` or `steps`, or a grid's short label
     levels: tuple[int, ...] = ()  # in a grid, each factor's
 
+    @property
+    def is_numbered(self) -> bool:
+        return bool(self.levels and self.entry)
+
 
 @dataclass(frozen=True)
 class Baseline:

@@ -7,4 +7,4 @@ from pipeline.analysis import outputs, report
 def no_figures(monkeypatch):
     """For tests of tables alone: drawing takes most of a report's time."""
     monkeypatch.setattr(outputs, "_study_figures", lambda report, palette: {})
-    monkeypatch.setattr(report, "profile_figures", lambda analysis: {})
+    monkeypatch.setattr(report, "profile_figures", lambda analysis, cache: {})

@@ -18,6 +18,7 @@ from pipeline.analysis.render.canvas import (
     name_rows,
     new_figure,
     rows_height,
+    short,
     wrapped,
 )
 from pipeline.analysis.run_facts import picked_epoch_aside
@@ -45,19 +46,24 @@ def _forest(report: StudyReport, labels: dict[Contrast, str], measured: str) -> 
     if not contrasts:
         return None
     names = [labels[contrast] for contrast in contrasts]
-    figure = new_figure(1.0 + rows_height(names))
-    panels = figure.subplots(1, 3, sharex=True, sharey=True)
+    figure = new_figure(1.15 + rows_height(names))
+    panels = figure.subplots(1, 3, sharey=True, width_ratios=[1.4, 1, 1])
+    main_rows = sum(contrast not in interactions for contrast in contrasts)
     established = [row for row, own in enumerate(contrasts) if _is_established(report, own)]
     for axes, measure in zip(panels, ("F1", "Arithmetic F1", "Span F1"), strict=True):
         estimates = enumerate(contrast.on(*MEASURES[measure]).estimate for contrast in contrasts)
         intervals = {row: estimate.interval for row, estimate in estimates if estimate}
         axes.axvline(0, color=FAINT, linewidth=0.8)
+        if 0 < main_rows < len(contrasts):
+            axes.axhline(main_rows - 0.5, color=FAINT, linewidth=0.8, linestyle=":")
         axes.set_title(measure)
+        axes.locator_params("x", nbins=5 if measure == "F1" else 4)
         draw_intervals(axes, intervals, established if measure == "F1" else None)
     name_rows(panels[0], names)
     if len(contrasts) < len(every):
         measured += f", {len(contrasts)} of the table's {len(every)} rows"
-    figure.supxlabel(f"{measured}\n{intervals_key(report)}", size=9)
+    key = f"{measured}\n{intervals_key(report)}\nEach panel has its own scale"
+    figure.supxlabel(key, size=9, x=0.01, ha="left")
     return figure
 
 
@@ -73,14 +79,16 @@ def differences_figure(report: StudyReport) -> Figure | None:
     return _forest(report, rows, f"Points over {_baseline_label(report)}")
 
 
-def _short(name: str) -> str:
-    return name.replace("network.", "").replace("training.", "")
-
-
 def effects_figure(report: StudyReport) -> Figure | None:
     labels = {}
-    for effect, contrast in report.effects:
-        name = _short(effect.name)
+    factors = report.study.factors
+    for effect, contrast in sorted(report.effects, key=lambda e: (len(e[0].moves), by_size(e[1]))):
+        moved = [factors[place] for place, _ in effect.moves]
+        name = short(effect.name)
+        if len(moved) > 1 and all(len(factor.levels) == 2 for factor in moved):
+            name = short(
+                " × ".join(factor.label for factor in moved)
+            )  # the rows above say the rest
         labels[contrast] = wrapped(f"{name} †" if effect.aliases else name)
     measured = "Effect in points"
     if any(effect.aliases for effect, _ in report.effects):
@@ -146,7 +154,7 @@ def over_epochs_figure(report: StudyReport) -> Figure | None:
         axes.update_datalim([(1, math.copysign(report.study.within, curve.iloc[-1]))])
         is_moving = late_change(curve, report.study.within)
         axes.plot(curve, ".-", color=_MOVING if is_moving else INK, linewidth=1.2)
-        axes.set_title(wrapped(names.get(contrast) or _short(contrast.name), 96 // columns), size=8)
+        axes.set_title(wrapped(names.get(contrast) or short(contrast.name), 96 // columns), size=8)
         axes.set_xlabel("Epoch (still moving)" if is_moving else "Epoch")
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
     is_aside = picked_epoch_aside(next(iter(largest[0].weights)).records[0])
@@ -182,7 +190,7 @@ def heat_map_figure(report: StudyReport) -> Figure | None:
     width = 80 // len(columns.levels)
     axes.set_xticks(range(len(columns.levels)), [wrapped(own, width) for own in columns.levels])
     name_rows(axes, [wrapped(level, 20) for level in rows.levels])
-    axes.set(xlabel=wrapped(columns.name), ylabel=wrapped(rows.name))
+    axes.set(xlabel=wrapped(columns.label), ylabel=wrapped(rows.label))
     axes.set_title(f"F1, and its difference from the baseline with {intervals_name(report)}")
     return figure
 
@@ -248,7 +256,7 @@ def trend_figure(report: StudyReport) -> Figure | None:
         axes = figure.add_subplot(rows, columns, index + 1, sharey=first)
         first = first or axes
         _draw_trend(axes, factor.values or [], points)
-        axes.set(xlabel=wrapped(factor.name, 32), ylabel="" if index % columns else "F1")
+        axes.set(xlabel=wrapped(factor.label, 32), ylabel="" if index % columns else "F1")
     averaged = "F1, averaged over the other factors\n" if len(factors) > 1 else ""
     key = f"{averaged}For the difference from the point without a bar, {intervals_name(report)}"
     figure.supxlabel(key, size=9)

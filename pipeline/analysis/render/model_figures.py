@@ -8,7 +8,17 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from pipeline.analysis.render.canvas import FAINT, model_labels, name_rows, new_figure, rows_height
+from pipeline.analysis.render.canvas import (
+    FAINT,
+    WIDTH,
+    draw_levels,
+    level_columns,
+    levels_width,
+    model_labels,
+    name_rows,
+    new_figure,
+    rows_height,
+)
 from pipeline.analysis.results import Result
 from pipeline.analysis.run_facts import picked_epoch_aside
 from pipeline.analysis.studies import StudyReport
@@ -64,11 +74,14 @@ def curves_figure(report: StudyReport, palette: Palette) -> Figure | None:
     if not named:
         return None
     labels = model_labels(report, [result.model for result in named])
-    figure = new_figure(2.7 + rows_height(labels) / 2)
+    columns = level_columns(report, [result.model for result in named])
+    figure = new_figure(2.7 + (0.5 + 0.2 * len(labels) if columns else rows_height(labels) / 2))
+    heights = [2.2, 0.2 * len(labels)] if columns else [1]
+    places = figure.add_gridspec(len(heights), 2, height_ratios=heights)
     aside = picked_epoch_aside(named[0].records[0])
     names = {"loss": "Training loss", "f1": "Set-aside F1" if aside else "Held-out F1"}
-    for axes, (column, name) in zip(figure.subplots(1, 2), names.items(), strict=True):
-        lines = []
+    for place, (column, name) in enumerate(names.items()):
+        axes, lines = figure.add_subplot(places[0, place]), []
         for result in named:
             values, style = histories[result][column], _style(palette[result.model])
             lines += axes.plot(values.mean(), **style, markersize=3.5, linewidth=1.2)
@@ -78,9 +91,18 @@ def curves_figure(report: StudyReport, palette: Palette) -> Figure | None:
         faint = [axes.plot(curve, color=FAINT, linewidth=0.5, zorder=0)[0] for curve in others]
         axes.set(xlabel="Epoch", ylabel=name)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    if columns:  # the table of levels is the legend
+        key = figure.add_subplot(places[1, :])
+        draw_levels(key, columns, labels)
+        for row, result in enumerate(named):
+            style = _style(palette[result.model])
+            key.plot([-0.35, -0.2, -0.05], [row] * 3, **style, markersize=3.5, markevery=[1])
+        key.set_xlim(left=-0.4)
+        lines, labels = [], []
     if faint:
         lines, labels = [*lines, faint[0]], [*labels, f"The other {len(faint)} models"]
-    figure.legend(lines, labels, loc="outside lower center", ncols=2)
+    if lines:
+        figure.legend(lines, labels, loc="outside lower center", ncols=2)
     return figure
 
 
@@ -91,7 +113,13 @@ def errors_figure(report: StudyReport) -> Figure | None:
     results = every if len(every) <= _MOST_BARS else _highlighted(report)
     labels = model_labels(report, [result.model for result in results])
     figure = new_figure(1.0 + rows_height(labels))
-    axes = figure.subplots()
+    if columns := level_columns(report, [result.model for result in results]):
+        width = levels_width(columns)
+        key, axes = figure.subplots(1, 2, width_ratios=[width, WIDTH - 0.9 - width])
+        draw_levels(key, columns, labels)
+        axes.tick_params(left=False, labelleft=False)
+    else:
+        axes = figure.subplots()
     shares = pd.DataFrame([result.outcomes for result in results]).drop(columns="Ceiling")
     left = np.zeros(len(shares))
     for name, colour in zip(shares, _OUTCOME_COLOURS, strict=True):
@@ -100,6 +128,6 @@ def errors_figure(report: StudyReport) -> Figure | None:
     name_rows(axes, labels)
     axes.set(xlim=(0, 100), xlabel="Percent of questions")
     if len(results) < len(every):
-        axes.set_title(f"The baseline, the best and the worst of {len(every)} models")
+        figure.suptitle(f"The baseline, the best and the worst of {len(every)} models", size=9)
     figure.legend(loc="outside lower center", ncols=4)
     return figure

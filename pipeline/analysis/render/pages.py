@@ -6,8 +6,9 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from pipeline.analysis.render.page_tables import breakable, for_a_page, for_a_sheet, header
 from pipeline.analysis.stats.intervals import Interval
-from pipeline.analysis.tables.table import Established, Score, show, signed
+from pipeline.analysis.tables.table import NAME, Established, Score, show, signed
 
 
 def render(template: str, **values: Any) -> str:
@@ -21,6 +22,10 @@ def render(template: str, **values: Any) -> str:
     environment.filters.update(
         show=show, signed=signed, base64=lambda content: base64.b64encode(content).decode()
     )
+    environment.filters.update(
+        breakable=breakable, header=header, for_a_page=for_a_page, for_a_sheet=for_a_sheet
+    )
+    environment.globals.update(NAME=NAME)
     environment.tests.update(
         interval=lambda cell: isinstance(cell, Interval),
         established=lambda cell: isinstance(cell, Established),

@@ -26,8 +26,20 @@ class PassageError(NamedTuple):
 def _times_drawn(passages: int) -> np.ndarray:
     """[passages, DRAWS]. Every figure on as many passages shares these draws."""
     random = np.random.default_rng(0)
-    draws = (random.integers(passages, size=passages) for _ in range(DRAWS))
-    return np.stack([np.bincount(drawn, minlength=passages) for drawn in draws], 1).astype(float)
+    places = random.integers(passages, size=(DRAWS, passages)) * DRAWS + np.arange(DRAWS)[:, None]
+    counts = np.bincount(places.ravel(), minlength=passages * DRAWS)
+    return counts.reshape(passages, DRAWS).astype(float)
+
+
+def _drawn_sums(values: np.ndarray) -> np.ndarray:
+    """[..., passages] to [..., DRAWS]. On a single row, the threads of `@` only wait."""
+    times = _times_drawn(values.shape[-1])
+    return np.einsum("p,pd->d", values, times) if values.ndim == 1 else values @ times
+
+
+@lru_cache(maxsize=32)
+def _questions_drawn(sizes: tuple[int, ...]) -> np.ndarray:
+    return _drawn_sums(np.array(sizes, dtype=float)).clip(min=1)
 
 
 def passage_error(totals: np.ndarray, sizes: np.ndarray) -> PassageError:
@@ -36,8 +48,7 @@ def passage_error(totals: np.ndarray, sizes: np.ndarray) -> PassageError:
     if np.count_nonzero(sizes) < FEWEST_PASSAGES:
         boundless = np.full_like(value, np.inf)
         return PassageError(boundless, boundless, degrees_of_freedom=1)
-    times = _times_drawn(len(sizes))
-    draws = (totals @ times) / (sizes @ times).clip(min=1)
+    draws = _drawn_sums(totals) / _questions_drawn(tuple(sizes.tolist()))
     low, high = np.quantile(draws, [0.025, 0.975], axis=-1)
     # A bootstrap of few passages is too narrow, and passages of unlike sizes count as fewer.
     effective = sizes.sum() ** 2 / np.square(sizes).sum()

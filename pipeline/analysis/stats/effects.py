@@ -31,8 +31,8 @@ def _name(factors: Sequence[Factor], moves: Sequence[Move]) -> str:
         before, after = factor.levels[factor.origin], factor.levels[level]
         # A bare name is read as the gain of adding that part.
         if [before, after] == ["without", "with"] and len(factor.levels) == 2:
-            return factor.name
-        return f"{factor.name} ({before} → {after})"
+            return factor.label
+        return f"{factor.label} ({before} → {after})"
 
     return " × ".join(of(factors[place], level) for place, level in moves)
 
@@ -89,7 +89,7 @@ def _of_fraction(
         first = next(iter(signs.values()))
         pattern = tuple(sign * first for sign in signs.values())
         if pattern in by_pattern:
-            by_pattern[pattern].aliases.append(" × ".join(factors[at].name for at, _ in moves))
+            by_pattern[pattern].aliases.append(" × ".join(factors[at].label for at, _ in moves))
         else:
             weights = _weights(signs, moves) if complete else {}
             by_pattern[pattern] = Effect(_name(factors, moves), moves, weights)

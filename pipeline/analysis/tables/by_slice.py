@@ -4,6 +4,7 @@ from pipeline.analysis import notes
 from pipeline.analysis.results import METRICS, Slice
 from pipeline.analysis.studies import StudyReport
 from pipeline.analysis.tables import contrasts, scores
+from pipeline.analysis.tables.model_columns import with_model_columns
 from pipeline.analysis.tables.table import Cell, Table
 
 _COLUMNS_AT_ONCE = 8
@@ -47,13 +48,15 @@ def slice_scores_table(report: StudyReport) -> Table | None:
     labels = [report.label(result.model) for result in report.shown]
     rows: list[list[Cell]] = [list(row) for row in zip(labels, *columns.values(), strict=True)]
     reading = [scores.how_to_read(next(iter(columns.values())))] if columns else []
-    return Table(
+    table = Table(
         "Scores by slice",
         ["Model", *columns],
         rows if columns else [],
         reading + _what_they_hold(report),
         columns_at_once=_COLUMNS_AT_ONCE,
     )
+    models = [result.model for result in report.shown]
+    return with_model_columns(table, report, models, shows_levels=False)
 
 
 def slice_differences_table(report: StudyReport) -> Table | None:

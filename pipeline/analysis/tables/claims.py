@@ -1,12 +1,15 @@
 """The table of the paper's claims, each against our interval."""
 
+import re
+from collections import defaultdict
+
 from pipeline.analysis import authors, drop_parts, notes
 from pipeline.analysis.profile import ProfileAnalysis
 from pipeline.analysis.results import Result
 from pipeline.analysis.stats.comparison import NOT_RUN, same_test_set
 from pipeline.analysis.stats.contrast import Contrast
 from pipeline.analysis.stats.verdicts import Verdict, with_marks
-from pipeline.analysis.tables.table import Cell, Established, Table, signed
+from pipeline.analysis.tables.table import Cell, Established, Table, show, signed
 from pipeline.paper.claims import CLAIMS, Claim
 
 _FIRM_SEEDS = 3
@@ -23,6 +26,11 @@ _ON_DROP = [
     "early script of the authors', and their later one gives about 9%.",
 ]
 _NOT_DROP = "The paper is judged only on DROP's own questions, so these get no verdict."
+_MARKS = {
+    "indicative": f"With under {_FIRM_SEEDS} seeds or a part of DROP, a verdict is indicative.",
+    "undecided": "Undecided is no evidence against a claim.",
+    "stale": "Some of the runs are stale.",
+}
 
 
 def _test_difference(metric: str, baseline: Result, other: Result) -> str:
@@ -84,5 +92,26 @@ def claims_table(analysis: ProfileAnalysis) -> Table:
         every_note.append(f"Claims that need these models are {NOT_RUN}: {', '.join(missing)}.")
     columns = ["Claim", "Section", "Measure", "Paper", _AT_OUR_STEPS, "Ours", "Verdict"]
     return Table(
-        "The paper's claims", columns, rows, every_note, not_in_a_paper=("Section", "Verdict")
+        "The paper's claims",
+        columns,
+        rows,
+        every_note,
+        not_in_a_paper=("Section", "Verdict"),
+        first_on_a_page=("Measure", "Ours", "Paper", _AT_OUR_STEPS, "Verdict"),
     )
+
+
+def claims_in_short(claims: Table) -> Table:
+    """A row for each claim of that table, with its verdict in a word or two. Empty if none has."""
+    said: dict[Cell, dict[Cell, str]] = defaultdict(dict)  # by claim and by measure
+    for claim, measure, verdict in claims.only("Claim", "Measure", "Verdict").rows:
+        said[claim][measure] = re.split(r":| \(", str(verdict))[0] if verdict else "not judged"
+    rows: list[list[Cell]] = []
+    for claim, words in said.items():
+        each = [f"{word} on {measure}" for measure, word in reversed(words.items())]
+        distinct = set(words.values())
+        rows.append([claim, ", ".join(each) if len(distinct) > 1 else distinct.pop()])
+    verdicts = " ".join(map(show, filter(None, claims.column("Verdict"))))
+    found = [note for mark, note in _MARKS.items() if mark in verdicts]
+    found += [_NOT_DROP] * (_NOT_DROP in claims.notes)
+    return Table(claims.title, ["Claim", "Verdict"], rows if verdicts else [], found)

@@ -9,6 +9,7 @@ from pipeline.analysis.stats.contrast import Contrast
 from pipeline.analysis.stats.effects import is_fraction
 from pipeline.analysis.stats.intervals import Interval
 from pipeline.analysis.studies import MEASURES, StudyReport
+from pipeline.analysis.tables.model_columns import with_model_columns
 from pipeline.analysis.tables.table import Cell, Established, Table, signed
 from pipeline.analysis.tables.tuning import tuning_notes
 
@@ -123,14 +124,23 @@ def _causes(
     warnings = []
     for contrast, (before, after) in pairs.items():
         if not contrast.problem:
-            differs = causes.what_differs(report.results[before], report.results[after])
+            first, second = report.results[before], report.results[after]
+            differs = causes.what_differs(first, second)
             cells[contrast] = causes.in_a_cell(differs)
             if not causes.is_ablation(differs):
-                warning = causes.no_ablation_warning(after, before, differs)
+                warning = causes.no_ablation_warning(second.short_name, first.short_name, differs)
                 if causes.can_be_listed(differs):
                     warning += " The command cnaqanet compare lists them."
                 warnings.append(warning)
     return cells, warnings[:_MOST_WARNINGS]
+
+
+def _with_later_models(
+    table: Table | None, report: StudyReport, pairs: Mapping[Contrast, tuple[str, str]]
+) -> Table | None:
+    """What differs already says at which levels a model stands."""
+    models = [after for contrast, (_, after) in pairs.items() if contrast.problem != NOT_RUN]
+    return table and with_model_columns(table, report, models, shows_levels=False)
 
 
 def differences_table(report: StudyReport) -> Table | None:
@@ -139,7 +149,8 @@ def differences_table(report: StudyReport) -> Table | None:
     pairs = {contrast: (baseline, model) for model, contrast in report.differences.items()}
     cells, warnings = _causes(report, pairs)
     title = f"Differences from {report.label(baseline)}"
-    return _table(report, title, "Model", list(pairs), {"What differs": cells}, warnings)
+    table = _table(report, title, "Model", list(pairs), {"What differs": cells}, warnings)
+    return _with_later_models(table, report, pairs)
 
 
 def steps_table(report: StudyReport) -> Table | None:
@@ -148,7 +159,8 @@ def steps_table(report: StudyReport) -> Table | None:
     reached = {gain: report.results[pairs[gain][1]].mean("f1") for gain in cells}
     further: dict[str, Mapping[Contrast, Cell]] = {"F1 after": reached, "What differs": cells}
     note = "A step's gain is over the step before it. In another order, the gains may differ."
-    return _table(report, "Gain of each step", "Step", list(pairs), further, [note, *warnings])
+    table = _table(report, "Gain of each step", "Step", list(pairs), further, [note, *warnings])
+    return _with_later_models(table, report, pairs)
 
 
 def effects_table(report: StudyReport) -> Table | None:

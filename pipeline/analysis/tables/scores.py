@@ -8,6 +8,7 @@ from pipeline.analysis import authors, drop_parts, notes
 from pipeline.analysis.results import METRICS, Result
 from pipeline.analysis.stats.comparison import same_test_set, why_not_comparable
 from pipeline.analysis.studies import StudyReport
+from pipeline.analysis.tables.model_columns import with_model_columns
 from pipeline.analysis.tables.table import Cell, Score, Table, show
 from pipeline.analysis.tables.tuning import tuning_notes
 from pipeline.paper.printed import MODELS
@@ -58,6 +59,15 @@ def _method(report: StudyReport, reference: Result, scores: list[Score]) -> list
         )
     about_the_data = [] if report.on else notes.data_notices(report.present)
     return [how_to_read(scores), *about_the_data, f"{scored}."]
+
+
+def _about_the_labels(report: StudyReport) -> list[str]:
+    study = report.study
+    note = (
+        f"The models are numbered, and commands take these labels. {study.labels[study.baseline]} "
+        f"is the baseline, {study.baseline}."
+    )
+    return [note] * (study.is_numbered and bool(report.present))
 
 
 def _has_test_column(report: StudyReport) -> bool:
@@ -118,6 +128,10 @@ def _caption(report: StudyReport) -> str | None:
     return f"EM and F1 in percent on {_questions(report.reference)}, {over}{bold}."
 
 
+def _with_models(table: Table, report: StudyReport, results: list[Result]) -> Table:
+    return with_model_columns(table, report, [result.model for result in results])
+
+
 def scores_table(report: StudyReport) -> Table:
     columns: dict[str, list[Score]] = {}
     headings = {}
@@ -134,16 +148,19 @@ def scores_table(report: StudyReport) -> Table:
     ]
     method = _method(report, report.reference, columns["Full F1"]) if report.reference else []
     warnings = notes.epoch_notes(report.present) + notes.caveats(report.present)
-    return Table(
+    table = Table(
         report.study.title,
         ["Model", *columns, "Seeds"],
         rows,
-        method + tuning_notes(report) + _gaps(report) + warnings,
+        method + _about_the_labels(report) + tuning_notes(report) + _gaps(report) + warnings,
         not_in_a_paper=("Seeds",),
         caption=_caption(report),
         headings=headings,
         has_papers_models=not report.on and any(own.model in MODELS for own in report.trained_here),
     )
+    table = _with_models(table, report, report.present)
+    levels = table.columns[len(columns) + 2 :]
+    return replace(table, first_on_a_page=("Full F1", *levels, "Full EM"))
 
 
 def beside_the_paper_table(report: StudyReport) -> Table | None:
@@ -186,7 +203,7 @@ def types_table(report: StudyReport) -> Table | None:
         rows.append([report.label(result.model), *means])
     columns = ["Model", *(f"{kind} ({own.sum():,})" for kind, own in rows_of.items())]
     note = "F1 in percent, averaged over seeds. In brackets, the number of questions."
-    return Table("F1 by answer type", columns, rows, [note])
+    return _with_models(Table("F1 by answer type", columns, rows, [note]), report, report.shown)
 
 
 def errors_table(report: StudyReport) -> Table | None:
@@ -199,4 +216,5 @@ def errors_table(report: StudyReport) -> Table | None:
         "The other four columns sum to 100. A label for one part of a date or of several spans "
         "earns F1 but no exact match, so such questions fall in the last two."
     )
-    return Table("Ceilings and errors", ["Model", *results[0].outcomes], rows, [note])
+    table = Table("Ceilings and errors", ["Model", *results[0].outcomes], rows, [note])
+    return _with_models(table, report, results)

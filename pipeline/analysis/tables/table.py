@@ -20,6 +20,7 @@ class Established(Interval):
 
 
 Cell = str | int | float | Interval | Score | None
+NAME = "Name"  # the column of the names that commands take. A page has them under the titles
 
 
 def signed(value: float, decimals: int = 2) -> str:
@@ -48,6 +49,8 @@ class Table:
     rows: list[list[Cell]]
     notes: list[str] = field(default_factory=list)
     not_in_a_paper: tuple[str, ...] = ()  # columns that its LaTeX leaves out
+    not_on_a_page: tuple[str, ...] = ()
+    first_on_a_page: tuple[str, ...] = ()
     # For LaTeX: one sentence in place of the first note, which turns the others into comments,
     # and each column's group with its name within that.
     caption: str | None = None
@@ -66,11 +69,12 @@ class Table:
 
     def parts(self) -> list["Table"]:
         """The table in pieces that fit a printed page, each with the rows' names."""
-        names, others = self.columns[0], self.columns[1:]
+        names = [name for name in self.columns if name in (self.columns[0], NAME)]
+        others = [name for name in self.columns if name not in names]
         width = self.columns_at_once
         if not width:
             return [self]
-        return [self.only(names, *others[at : at + width]) for at in range(0, len(others), width)]
+        return [self.only(*names, *others[at : at + width]) for at in range(0, len(others), width)]
 
     def only(self, *names: str) -> "Table":
         kept = [self.columns.index(name) for name in names]

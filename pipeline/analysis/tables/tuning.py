@@ -8,7 +8,7 @@ from pipeline.analysis.tuning import Arm, Tuning
 
 def _arm_name(tuning: Tuning, arm: Arm) -> str:
     pairs = zip(tuning.asked, arm.levels, strict=True)
-    return ", ".join(f"{factor.name} {factor.levels[level]}" for factor, level in pairs)
+    return ", ".join(f"{factor.label} {factor.levels[level]}" for factor, level in pairs)
 
 
 def tuning_notes(report: StudyReport) -> list[str]:
@@ -24,7 +24,7 @@ def tuning_notes(report: StudyReport) -> list[str]:
         edges += [name] * bool(tuning.at_the_edge(arm))
         if len(arm.scores) < len(arm.models):
             unfinished.append(f"{name} ({len(arm.scores)} of {len(arm.models)})")
-    tuned = notes.some(factor.name for factor in tuning.tuned)
+    tuned = notes.some(factor.label for factor in tuning.tuned)
     found = [
         f"Each arm stands at its own best {tuned}, picked on the passages set aside: "
         f"{notes.some(choices, most=12)}."
@@ -49,5 +49,5 @@ def tuning_table(report: StudyReport) -> Table | None:
             levels = [factor.levels[level] for factor, level in zip(tuning.tuned, at, strict=True)]
             score, mark = arm.scores.get(at, "not run"), chosen if at == arm.chosen else None
             rows.append([_arm_name(tuning, arm), *levels, score, mark])
-    columns = ["Arm", *(factor.name for factor in tuning.tuned), "Set-aside F1", "Choice"]
+    columns = ["Arm", *(factor.label for factor in tuning.tuned), "Set-aside F1", "Choice"]
     return Table("Tuning of each arm", columns, rows, tuning_notes(report))
