@@ -20,9 +20,9 @@ def main(stage: Stage) -> None:
     for run in runs:
         publish(layout.record(run.name), layout.published(run.name))
     write_curves(layout, file, runs)
-    update_report(project, runs)
+    text = update_report(project, runs, stage.given_item or None)
     if not stage.under_run:
-        print(layout.report_notice)
+        print(text)
 
 
 if __name__ == "__main__":

@@ -60,7 +60,7 @@ def pages_that_a_report_changes(project):
     Path("docs").mkdir()
     for page in pages:
         shutil.copy(ROOT / page, page)
-    write_report(project)
+    write_report(project, docs=True)
     return [page for page in pages if page.read_bytes() != (ROOT / page).read_bytes()]
 
 

@@ -143,7 +143,8 @@ def add_system(
     if missing == len(given):
         raise UserError(
             f"{predictions} answers none of the {len(given):,} scored questions, whose ids are "
-            f"like {corpus.questions[0].query_id!r}. `cnaqanet questions DIR` writes them."
+            f"like {corpus.questions[0].query_id!r}. "
+            f"`{project.layout.command('questions DIR')}` writes them."
         )
     run_id = digest([corpus.identity(), given])[:16]
     if (earlier := Summary.find(folder)) and earlier.run_id != run_id and not replace:

@@ -1,4 +1,4 @@
-"""Keeps the tables that the README and the docs quote up to date. See docs/report.md."""
+"""`report --docs`: rewrites the tables that the README and the docs quote. See docs/report.md."""
 
 import re
 from collections.abc import Mapping

@@ -1,13 +1,12 @@
 """Writes a profile's tables, figures and report page from its published records alone."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from pipeline.analysis import findings
+from pipeline.analysis.next_steps import next_steps
 from pipeline.analysis.notes import notices
 from pipeline.analysis.outputs import (
     Drawer,
-    StudyOutput,
     profile_figures,
     profile_tables,
     study_output,
@@ -17,30 +16,29 @@ from pipeline.analysis.quoted_tables import QuotedTables
 from pipeline.analysis.render import table_text
 from pipeline.analysis.render.latex import latex
 from pipeline.analysis.render.pages import render
-from pipeline.analysis.results import PublishedResults
 from pipeline.analysis.summaries import INDEX, PAGE
 from pipeline.analysis.tables.table import Table
+from pipeline.analysis.terminal import results_text
 from pipeline.config.project import Project
 from pipeline.core.storage import write_atomically
 
 _BIBLIOGRAPHY = Path(__file__).parent / "render" / "templates" / "references.bib"
-_MOST_PRINTED_ROWS = 20
 
 
-def write_report(project: Project) -> str:
-    """Draws everything afresh. Returns the text for a terminal."""
-    texts = write_files(project, PublishedResults(project))
-    return "\n".join([*texts.values(), project.layout.report_notice])
+def write_report(project: Project, docs: bool = False) -> str:
+    """Draws everything afresh, and with `docs` also fills the tables that Markdown pages quote.
+    Returns the text for a terminal."""
+    analysis = ProfileAnalysis(project)
+    tables = write_files(analysis)
+    if docs:
+        QuotedTables(analysis, tables).refresh_pages()
+    studies, models = list(analysis.studies), list(project.catalogue.models)
+    return f"{results_text(analysis, studies)}\n{next_steps(project, studies, models)}"
 
 
-def write_files(
-    project: Project, published: PublishedResults, cache: Drawer | None = None
-) -> dict[str, str]:
-    """Returns the F1 scores and findings of each study that has any, narrow enough for a terminal.
-
-    If no study has, each says so.
-    """
-    analysis = ProfileAnalysis(project, published)
+def write_files(analysis: ProfileAnalysis, cache: Drawer | None = None) -> dict[str, Table]:
+    """Writes only in the profile's folder of reports. Returns the tables, by their files' names."""
+    project = analysis.project
     reports = analysis.reports
     outputs = {report.study.name: study_output(report, reports, cache) for report in reports}
     overall, overall_figures = profile_tables(analysis), profile_figures(analysis)
@@ -69,19 +67,7 @@ def write_files(
         claims_findings=findings.claims_findings(overall["claims"]),
     )
     _replace_files(project.layout.reports, files)
-    QuotedTables(analysis, tables).refresh_pages()
-    scored = {name: output for name, output in outputs.items() if output.tables["scores"].rows}
-    return {name: _in_short(output) for name, output in (scored or outputs).items()}
-
-
-def _in_short(output: StudyOutput) -> str:
-    scores = output.tables["scores"].only("Model", "Arithmetic F1", "Span F1", "Full F1")
-    if not scores.rows:
-        return table_text.markdown(Table(scores.title, [], [], [output.findings]))
-    notes = [output.findings, *scores.notes]
-    if len(scores.rows) > _MOST_PRINTED_ROWS:
-        notes.insert(0, f"These are the first {_MOST_PRINTED_ROWS} of {len(scores.rows)} rows.")
-    return table_text.markdown(replace(scores, rows=scores.rows[:_MOST_PRINTED_ROWS], notes=notes))
+    return tables
 
 
 def _replace_files(folder: Path, files: dict[str, bytes | str]) -> None:

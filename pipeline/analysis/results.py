@@ -184,12 +184,14 @@ class PublishedResults:
         self._result = cache(self._combine)
 
     def finished_runs(self, model: str, seeds: Iterable[int] | None = None) -> tuple[str, ...]:
-        """The names of those that have a record, though perhaps none on the set."""
-        catalogue = self._project.catalogue
+        """The names of those that have a record, though perhaps none on the set. Until one of
+        `seeds` has a record the others stand, so that trying a seed takes no row from a table."""
         # In the model's own order, so that the same runs are one result in every study.
-        wanted = set(catalogue.run_names(model, seeds))
-        names = (name for name in catalogue.run_names(model) if name in wanted)
-        return tuple(name for name in names if _is_record(self._published.of(name)))
+        every = tuple(self._published.runs_of(model))
+        if seeds is None:
+            return every
+        wanted = set(self._project.catalogue.run_names(model, seeds))
+        return tuple(name for name in every if name in wanted) or every
 
     def _folder(self, run: str) -> Path:
         folder = self._published.of(run)
@@ -254,15 +256,17 @@ class PublishedResults:
         if result := self.of(model):
             return result
         is_added = model in self._project.catalogue.added
+        command = self._project.layout.command
+        words = f"add {model} PREDICTIONS" if is_added else f"run {model}"
         if runs := self.finished_runs(model):
-            command = f"add {model} PREDICTIONS --on {self.on}" if is_added else f"run {model}"
+            words += f" --on {self.on}" * is_added
             raise UserError(
                 f"there is no record of {', '.join(runs)} on the set {self.on!r}; "
-                f"`cnaqanet {command}` makes one"
+                f"`{command(words)}` makes one"
             )
-        step = "add" if is_added else "run"
         raise UserError(
-            f"{model} has no record on profile {self._project.profile}; {step} it first"
+            f"{model} has no record on profile {self._project.profile}; "
+            f"`{command(words)}` makes one"
         )
 
     def with_several_seeds(self) -> list[Result]:

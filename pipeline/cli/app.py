@@ -29,19 +29,17 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for module in (
-    running,
-    keeping,
-    reading,
-    errors,
-    other_systems,
-    predicting,
-    scoring,
-    inspecting,
-    hardware,
-):
-    for command in module.COMMANDS:
-        app.command()(command)
+_GROUPS = {  # of `--help`, in its order
+    "Run": (running, keeping),
+    "Read the results": (reading, errors),
+    "Use a model": (predicting,),
+    "Score other systems": (other_systems, scoring),
+    "Diagnose": (inspecting, hardware),
+}
+for heading, modules in _GROUPS.items():
+    for module in modules:
+        for command in module.COMMANDS:
+            app.command(rich_help_panel=heading)(command)
 for command in for_python.COMMANDS:
     app.command(hidden=True)(command)
 

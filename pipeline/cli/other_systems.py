@@ -74,7 +74,8 @@ def add(
     lines += describe_fields(made.column, made.left_out)
     if made.ignored:
         lines.append(f"Its {made.ignored:,} answers to other questions are ignored.")
-    lines.append(f"The record is in {made.record}. `cnaqanet report` takes it into the tables.")
+    report = project.layout.command("report")
+    lines.append(f"The record is in {made.record}. `{report}` takes it into the tables.")
     emit(as_json, made._asdict() | {"record": str(made.record)}, lines)
 
 

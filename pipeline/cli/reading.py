@@ -8,11 +8,17 @@ from pipeline.cli.common import AsJson, ProfileName, emit, open_project
 from pipeline.cli.errors import QuestionsFile
 
 
-def report(profile: ProfileName = None) -> None:
+def report(
+    profile: ProfileName = None,
+    docs: Annotated[
+        bool,
+        typer.Option("--docs", help="Also rewrite the marked tables in README.md and docs/."),
+    ] = False,
+) -> None:
     """Regenerate the tables, figures and report page from the run records."""
     from pipeline.analysis.report import write_report
 
-    print(write_report(open_project(profile)))
+    print(write_report(open_project(profile), docs))
 
 
 def ui(

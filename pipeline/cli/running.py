@@ -160,4 +160,4 @@ def run(
             print("Each run has a current record, so no stage is needed.")
 
 
-COMMANDS = (init, upgrade, plan, run)
+COMMANDS = (init, plan, run, upgrade)

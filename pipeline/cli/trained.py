@@ -20,9 +20,8 @@ def open_trained(model: str, profile: str | None) -> "Predictor":
         today, run.model.parameters, run.seed
     )
     if trained is None:
-        raise UserError(
-            f"{model} is not trained on {project.profile}; `cnaqanet run {model}` does that"
-        )
+        command = project.layout.command(f"run {model}")
+        raise UserError(f"{model} is not trained on {project.profile}; `{command}` does that")
     if changed := today.stale_in(trained.provenance, run.model.parameters):
         warn(f"{model} is stale: since it was trained, {', '.join(changed)} changed")
     from pipeline.inference.predictor import Predictor  # imports torch, so after the checks

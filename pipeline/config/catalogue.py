@@ -277,10 +277,20 @@ class Catalogue:
         return list(own.values()) if seeds is None else [own[seed] for seed in seeds]
 
     def run_names(self, model: str, seeds: Iterable[int] | None = None) -> list[str]:
-        """As `runs`, and also for an added system, whose seeds are not ours and all count."""
+        """As `runs`, and without `seeds` also the published runs of any other seed. An added
+        system's seeds are not ours, and all count."""
         if model in self.added:
             return self.added[model].runs
-        return [run.name for run in self.runs(model, seeds)]
+        names = [run.name for run in self.runs(model, seeds)]
+        published = self.published_runs(self.model(model).name) if seeds is None else []
+        return list(dict.fromkeys([*names, *published]))
+
+    def published_runs(self, model: str) -> list[str]:
+        """The names of the model's records, by seed, whichever seeds params.yaml has today."""
+        layout = self._file.layout
+        found = (path.parent.name for path in layout.published("").glob(f"{model}-*/metrics.json"))
+        seeds = (name.removeprefix(f"{model}-") for name in found)
+        return [f"{model}-{seed}" for seed in sorted(filter(str.isdecimal, seeds), key=int)]
 
     def runs_of_study(self, study: StudyModels) -> list[Run]:
         """Seed by seed and the baseline first, so that a study that stops early is balanced."""

@@ -110,8 +110,7 @@ class Project(ParamsFile):
             name
             for name, model in catalogue.models.items()
             if name not in in_studies
-            if model.stage_file == ROOT
-            or any(self.layout.published(run.name).exists() for run in catalogue.runs(name))
+            if model.stage_file == ROOT or catalogue.published_runs(name)
         ]
         others += [
             n for n, system in catalogue.added.items() if system.runs and n not in in_studies

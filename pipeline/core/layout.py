@@ -65,6 +65,10 @@ class Layout:
         """The line that tells a user where the report is."""
         return f"Tables, figures and report.html are in {self.reports}"
 
+    def command(self, words: str) -> str:
+        """A command to suggest. It names the profile, which may not be that of params.yaml."""
+        return f"cnaqanet {words} --profile {self.profile}"
+
     def published(self, run: str) -> Path:
         return self.reports / "runs" / run
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
+from pipeline.analysis.next_steps import next_steps, studies_asked_for
 from pipeline.config.catalogue import Run
 from pipeline.config.project import Project
 from pipeline.config.slices import ids_path
@@ -38,7 +39,8 @@ _SLOW_LIBRARIES = (
 
 class _Memo(BaseModel):
     fingerprint: str
-    texts: dict[str, str] | None = None  # each study's, for a terminal, once the report is written
+    # For a terminal, by the names of the studies shown. None until the report is written.
+    texts: dict[str, str] | None = None
     studies: dict[str, Any] = {}  # each one's `StudySummary`
     # What the last sync left in MLflow, which holds while `store_stamp` does too.
     store_stamp: str = ""
@@ -59,27 +61,34 @@ def import_libraries() -> None:
 
 def update_report(project: Project, runs: Sequence[Run], study: str | None = None) -> str:
     """Logs the added systems and those of the runs that have a record. Returns the text for a
-    terminal, of this study or else of all."""
+    terminal, about this study and these runs."""
     added = (run for system in project.catalogue.added.values() for run in system.runs)
     names = _published(project.layout).keys() & {*added, *(run.name for run in runs)}
     if not names:
         return "There is no record to report yet."
-    memo, results = _recall(project), None
-    if (texts := memo.texts) is None:
-        from pipeline.analysis.outputs import figure_cache  # these are slow to import
-        from pipeline.analysis.report import write_files
-        from pipeline.analysis.results import PublishedResults
+    models = [run.model.name for run in runs]
+    studies = studies_asked_for(project, models, study)
+    memo, results, key = _recall(project), None, " ".join(studies)
+    if memo.texts is None or key not in memo.texts:
+        from pipeline.analysis.profile import ProfileAnalysis  # these are slow to import
+        from pipeline.analysis.terminal import results_text
 
-        results = PublishedResults(project)
-        texts = write_files(project, results, figure_cache())
-        memo = _Memo(fingerprint=_fingerprint(project), texts=texts)
+        analysis = ProfileAnalysis(project)
+        results = analysis.published
+        if memo.texts is None:
+            from pipeline.analysis.outputs import figure_cache
+            from pipeline.analysis.report import write_files
+
+            write_files(analysis, figure_cache())
+            memo = _Memo(fingerprint=_fingerprint(project))
+        texts = memo.texts or {name: results_text(analysis, [name]) for name in analysis.studies}
+        memo.texts = texts | {key: results_text(analysis, studies)}
         _remember(project, memo)
     try:
         _sync(project, memo, names, results)
     except store.Outage as outage:
         warn(str(outage))
-    shown = [texts[study]] if study and study in texts else texts.values()
-    return "\n".join([*shown, project.layout.report_notice])
+    return f"{memo.texts[key]}\n{next_steps(project, studies, models)}"
 
 
 def fill_mlflow(project: Project) -> str:

@@ -145,7 +145,7 @@ def run_study(project: Project, request: Request, cluster: Cluster | None = None
         if not stop.signalled or any(planned.run in finished for planned in plan.due):
             # As the file is now: a record whose parameters were edited meanwhile is marked stale.
             as_edited = Project.of(load_params(), project.profile)
-            print(update_report(as_edited, study.runs, None if request.models else request.study))
+            print(f"\n{update_report(as_edited, study.runs, request.study)}")
             study.record_reports(dvc)
     if stop.is_due():
         left = study.plan(

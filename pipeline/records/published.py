@@ -6,7 +6,7 @@ from pathlib import Path
 from pipeline.config.added import Added
 from pipeline.config.project import Project
 from pipeline.core.errors import UserError
-from pipeline.core.layout import record_on
+from pipeline.core.layout import record_on, run_name
 from pipeline.core.storage import read_versioned, write_json
 from pipeline.identity.provenance import Provenance
 from pipeline.records.files import sets_of
@@ -33,13 +33,19 @@ class PublishedFolders:
         return found
 
     def _run_without_record_like(self, record: Summary) -> str | None:
-        for run in self._catalogue.every_run():
-            is_free = run.seed == record.seed and not self._layout.published(run.name).exists()
-            if is_free and run.model.is_valid:
-                today = Provenance(parameters=run.model.parameters, seed=run.seed)
+        for model in self._catalogue.valid_models():
+            run = run_name(model.name, record.seed)
+            if not self._layout.published(run).exists():
+                today = Provenance(parameters=model.parameters, seed=record.seed)
                 if not record.against(today).beyond_rounding().parameters:
-                    return run.name
+                    return run
         return None
+
+    def runs_of(self, model: str) -> list[str]:
+        """Those that have a record, first in the order of the model's seeds and then any others."""
+        renamed = (run for run in self._renamed if run.rpartition("-")[0] == model)
+        runs = dict.fromkeys([*self._catalogue.run_names(model), *renamed])
+        return [run for run in runs if (self.of(run) / "metrics.json").exists()]
 
     def of(self, run: str) -> Path:
         """Where the run's record is, or would be."""

@@ -50,9 +50,10 @@ def _answers(layout: Layout, record: Record, corpus: Corpus) -> list[GivenAnswer
 
 
 def _no_answers(record: Record) -> UserError:
+    command = Layout(record.summary.profile).command(f"run {record.summary.model}")
     return UserError(
         f"the record of {record.run_name} holds its scores but not its answers, and its "
-        f"predictions are not here. `cnaqanet run {record.summary.model}` makes both, and trains "
+        f"predictions are not here. `{command}` makes both, and trains "
         "the model first unless this workspace has it."
     )
 

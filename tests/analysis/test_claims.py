@@ -101,7 +101,7 @@ def test_made_up_data_stands_beside_no_figure_of_the_papers(no_figures):
         "<!-- report {profile: mine, pairs: [[simple_baseline, simple_ne]]} -->\n"
         "<!-- end of report -->\n"
     )
-    printed = write_report(project_on("demo", [1], {"steps": 3_000}))
+    printed = write_report(project_on("demo", [1], {"steps": 3_000}), docs=True)
     files = [path for path in Path().rglob("*.*") if "runs" not in path.parts]
     assert "Modified NE" in Path("page.md").read_text()
     for text in (printed, *(path.read_text() for path in files)):

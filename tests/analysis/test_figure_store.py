@@ -1,6 +1,6 @@
 from pipeline.analysis import outputs
+from pipeline.analysis.profile import ProfileAnalysis
 from pipeline.analysis.report import write_files
-from pipeline.analysis.results import PublishedResults
 from pipeline.config.project import Project
 from tests.records import fake_record, first
 from tests.support import params
@@ -16,7 +16,7 @@ def test_only_the_studies_that_changed_are_drawn_again(in_tmp, monkeypatch):
     def drawn_for(values):
         before = len(drawn)
         today = Project.of(values)
-        write_files(today, PublishedResults(today), outputs.figure_cache())
+        write_files(ProfileAnalysis(today), outputs.figure_cache())
         return set(drawn[before:])
 
     monkeypatch.setattr(outputs, "_study_figures", draw)

@@ -75,7 +75,7 @@ def test_report_fills_the_docs(no_figures):
     marks = ["overview: [own]", "table: analysis/own-differences, notes: true"]
     marks.append("pairs: [[best, simple_ne]]")
     page.write_text("".join(f"<!-- report {{profile: small, {own}}} -->\n{END}\n" for own in marks))
-    write_report(project)
+    write_report(project, docs=True)
     written = " ".join(page.read_text().split())
     assert "| Best | 50.00 | 57.50 | no ablation | – |" in written
     assert "| Best | +17.50 [" in written and "- An interval covers passages only" in written

@@ -93,7 +93,7 @@ def test_a_study_that_has_no_run_does_not_list_its_models(project):
 
 
 def test_a_report_of_nothing(in_tmp):
-    assert "Not run." in write_report(Project.of(params(), "small"))
+    assert "Nothing has been run" in write_report(Project.of(params(), "small"))
     assert "Nothing has been run yet." in text("report.html")
 
 
