@@ -12,7 +12,7 @@ from pipeline.analysis.profile import ProfileAnalysis
 from pipeline.analysis.render.authors_figure import equal_steps_figure
 from pipeline.analysis.report import write_report
 from pipeline.analysis.results import load_result
-from pipeline.analysis.tables.claims import claims_table
+from pipeline.analysis.tables.claims import claims_in_short, claims_table
 from pipeline.config.project import Project
 from pipeline.core.storage import write_json
 from pipeline.data.reader import read_drop
@@ -72,6 +72,10 @@ def test_verdicts_on_drop(seeds, data, mark):
     verdicts = ["supported"] * 3 + ["contradicted"] * 2 + [undecided] * 2 + ["supported"] * 2
     assert table.column("Verdict") == [verdict + mark for verdict in verdicts]
     assert table.notes[-1].endswith("not run: naqanet, cnaqanet.")
+    in_short = claims_in_short(table)
+    words = ["supported", "supported", "contradicted", "undecided", "supported"]
+    assert in_short.column("Verdict") == words
+    assert ("indicative" in " ".join(in_short.notes)) == bool(mark)
     assert bool(notices_of(project)) == (data != WHOLE)
 
 
@@ -102,9 +106,9 @@ def test_made_up_data_stands_beside_no_figure_of_the_papers(no_figures):
         "<!-- end of report -->\n"
     )
     printed = write_report(project_on("demo", [1], {"steps": 3_000}), docs=True)
-    files = [path for path in Path().rglob("*.*") if "runs" not in path.parts]
+    files = [path for path in Path("reports").rglob("*.*") if "runs" not in path.parts]
     assert "Modified NE" in Path("page.md").read_text()
-    for text in (printed, *(path.read_text() for path in files)):
+    for text in (printed, *(path.read_text() for path in [Path("page.md"), *files])):
         assert not re.search(r"40\.3\b|40\.30|36\.48|\+3\.82|\+6\.24|19\.80", text)
     assert not [path for path in files if "equal-steps" in path.name or "-paper" in path.name]
     assert csv_rows("table1", "mine")["Simple Baseline"]["Full F1 (paper)"] == ""

@@ -110,7 +110,7 @@ def test_other_code_or_training_data_is_named(project, key, values, cause, line)
     for model, value in zip(PAIR, values, strict=True):
         fake_record(project, model, first(3), **{key: value})
     pair = compare_models(project, *PAIR)
-    assert causes.describe(pair.differs)[-1] == line
+    assert causes.describe(pair.differs).index(line) == (2 if key == "code" else 0)
     assert f"These runs differ in {cause}" in " ".join(pair.notes)
     assert line in tables_of(project, "table1")["differences"].column("What differs")[0]
 

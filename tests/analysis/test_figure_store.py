@@ -24,7 +24,7 @@ def test_only_the_studies_that_changed_are_drawn_again(in_tmp, monkeypatch):
     project = Project.of(values)
     fake_record(project, "naqanet", first(4))
     fake_record(project, "cnaqanet", first(5))
-    assert drawn_for(values) == set(project.studies)
+    assert drawn_for(values) == {"table2"}
     figure = (in_tmp / "reports/demo/figures/table2-errors.svg").read_bytes()
     assert drawn_for(values) == set()
     assert (in_tmp / "reports/demo/figures/table2-errors.svg").read_bytes() == figure
@@ -38,3 +38,15 @@ def test_only_the_studies_that_changed_are_drawn_again(in_tmp, monkeypatch):
     drawn_for(values)
     fake_record(project, "naqanet", first(3), seed=14)  # it now lends its seed noise
     assert drawn_for(values) == {"table1", "table2"}
+
+
+def test_the_figure_of_equal_steps_is_drawn_again_only_for_another_record(in_tmp, monkeypatch):
+    drawn = []
+    monkeypatch.setattr(outputs, "equal_steps_figure", drawn.append)
+    monkeypatch.setattr(outputs, "saved", lambda figure: {})
+    monkeypatch.setattr(outputs.authors, "log_of", bool)
+    project = Project.of(params())
+    for count in (4, 4, 5):
+        fake_record(project, "naqanet", first(count))
+        outputs.profile_figures(ProfileAnalysis(project), outputs.figure_cache())
+    assert len(drawn) == 2

@@ -1,16 +1,19 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 
 from pipeline.analysis.frames import runs
+from pipeline.analysis.render.design_figures import effects_figure
 from pipeline.analysis.render.latex import latex
 from pipeline.analysis.report import write_report
 from pipeline.analysis.tables.table import Table
 from pipeline.config.project import Project
 from pipeline.core.errors import UserError
+from pipeline.core.layout import state
 from pipeline.records import Record
-from tests.analysis.support import csv_rows, project_with, run, tables_of
+from tests.analysis.support import csv_rows, project_with, report_of, run, run_grid, tables_of
 from tests.records import fake_record, first
 from tests.support import params
 
@@ -59,7 +62,7 @@ def test_scores_differences_effects_and_errors(project):
     }
     assert csv_rows("analysis/table1-types")["Simple Baseline"]["span (50)"] == "60.0"
     errors = list(csv_rows("analysis/table1-errors")["Simple Baseline"].values())[1:]
-    assert errors == ["80.0", "30.0", "10.0", "10.0", "50.0"]
+    assert errors == ["80.0", "30.0", "10.0", "10.0", "50.0", "simple_baseline"]
     assert "4 runs: 4 models with 1 seed each, scored on 200 questions" in text("report.html")
     assert "dua2019drop" in text("references.bib")
 
@@ -69,6 +72,7 @@ def test_a_report_is_the_same_bytes_again(in_tmp):
     fake_record(project, "simple_ne", first(3))
     write_report(project)
     before = contents()
+    shutil.rmtree(state("figures"))
     write_report(project)
     assert contents() == before and Path("reports/small/figures/own-curves.pdf") in before
 
@@ -81,15 +85,37 @@ def test_a_report_drops_what_it_no_longer_has(project):
     assert csv_rows("_other")["Simple Baseline + BERT"]["Full F1"] == "47.5"
 
 
-def test_the_terminal_is_spared_the_studies_that_have_no_run(project):
+def test_a_study_with_no_run_of_its_own_is_left_out(project):
+    def reported():
+        return {path.stem for path in Path("reports/small").glob("*.csv")}
+
     printed = write_report(project)
-    assert "## Table 1" in printed and "## Table 2" not in printed
-    assert "Table 2: CNAQANet against NAQANet" in text("report.html")
+    assert reported() == {"table1"} and not list(Path("reports").rglob("controls*"))
+    for shown in (printed, text("report.html")):
+        assert "Table 1" in shown and "Table 2" not in shown and "Controls" not in shown
+    fake_record(project, "kept_hyphens", first(4))
+    studies = params()["studies"] | {"pair": {"baseline": "simple_ne", "models": ["simple_ne"]}}
+    write_report(Project.of(params() | {"studies": studies}, "small"))
+    assert reported() == {"table1", "controls", "pair"}  # the last has all of its models
 
 
-def test_a_study_that_has_no_run_does_not_list_its_models(project):
+def test_a_grids_files_have_a_column_for_each_factor_after_their_own(in_tmp, no_figures):
+    rates = {"title": "Seeds", "values": [0.1, 0.3], "titles": ["low", "=high"]}
+    project = project_with({"grid": {"encoder": ["none", "bert"], "network.dropout": rates}})
+    run_grid(project, lambda encoder, dropout: 40 + 60 * encoder + dropout)
     write_report(project)
-    assert text("why.md").strip().endswith("\n- Not run: every model of the study.")
+    for table in ("own", *(f"analysis/own-{kind}" for kind in ("differences", "types", "errors"))):
+        *_, encoder, dropout, name = csv_rows(table)["encoder bert, Seeds =high"].values()
+        assert (encoder, dropout, name) == ("bert", "'=high", "own-encoder_bert-dropout_0_3")
+    assert text("own.csv").splitlines()[0].endswith(",Seeds,encoder,Seeds (factor),Name")
+    assert "Name" not in text("own.tex")
+
+
+def test_each_panel_of_effects_has_its_own_axis(in_tmp):
+    project = project_with({"grid": {"encoder": ["none", "bert"]}}, seeds=(1, 2))
+    run_grid(project, lambda encoder: 40 + 60 * encoder)
+    panels = effects_figure(report_of(project)).axes
+    assert len({axes.get_xlim() for axes in panels}) == 3
 
 
 def test_a_report_of_nothing(in_tmp):

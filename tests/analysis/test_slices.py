@@ -167,7 +167,7 @@ def test_tables_and_compare_agree_and_a_clone_writes_the_same(recorded):
     project = own_project(SLICES)
     write_report(project)
     scores = csv_rows("analysis/own-slices")["Simple Baseline + BERT"]
-    assert list(scores.values())[1:] == ["100.0", "100.0", "50.0", "50.0"]
+    assert list(scores.values())[1:] == ["100.0", "100.0", "50.0", "50.0", "simple_bert"]
     gains = csv_rows("analysis/own-slice-differences")["Simple Baseline + BERT"]
     assert (gains["percent"], gains["rest"]) == ("100.0", "0.0")
     assert "- percent (Of shares) has 8 questions on 8 passages.\n- rest has 16" in table_text(

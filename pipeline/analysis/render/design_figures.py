@@ -47,7 +47,7 @@ def _forest(report: StudyReport, labels: dict[Contrast, str], measured: str) -> 
         return None
     names = [labels[contrast] for contrast in contrasts]
     figure = new_figure(1.15 + rows_height(names))
-    panels = figure.subplots(1, 3, sharey=True, width_ratios=[1.4, 1, 1])
+    panels = figure.subplots(1, 3, sharey=True, width_ratios=[1.15, 1, 1])
     main_rows = sum(contrast not in interactions for contrast in contrasts)
     established = [row for row, own in enumerate(contrasts) if _is_established(report, own)]
     for axes, measure in zip(panels, ("F1", "Arithmetic F1", "Span F1"), strict=True):

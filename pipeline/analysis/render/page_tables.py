@@ -1,6 +1,7 @@
 """Lays a table out for the report's page, so that no word is cut on a screen or on paper."""
 
 import re
+from itertools import groupby
 
 from markupsafe import Markup
 
@@ -60,10 +61,12 @@ def for_a_sheet(table: Table) -> list[Table]:
     room = _SHEET - max(_printed_width(table, name) for name in names)
     parts: list[list[str]] = [[]]
     used = 0.0
-    for column in (name for name in table.columns if name not in names):
-        width = _printed_width(table, column)
+    others = (name for name in table.columns if name not in names)
+    for _, group in groupby(others, lambda name: name.removesuffix(" EM").removesuffix(" F1")):
+        together = list(group)  # a slice's EM and F1
+        width = sum(_printed_width(table, column) for column in together)
         if parts[-1] and used + width > room:
             parts, used = [*parts, []], 0
-        parts[-1].append(column)
+        parts[-1] += together
         used += width
     return [table.only(*names, *part) for part in parts]
