@@ -8,7 +8,7 @@ import pandas as pd
 from pipeline.analysis.render.table_text import plain_columns
 from pipeline.analysis.results import PublishedResults, Result
 from pipeline.analysis.run_facts import compute_of
-from pipeline.analysis.tables.table import Table
+from pipeline.analysis.tables.table import NAME, Table
 from pipeline.config.project import Project
 from pipeline.core.errors import UserError, unknown, warn
 from pipeline.records import Record
@@ -116,8 +116,11 @@ def table(project: Project, name: str) -> pd.DataFrame:
 
 
 def _as_frame(found: Table) -> pd.DataFrame:
-    """Where the report has a word in place of a figure, such as "hidden", this has NaN."""
-    frame = pd.DataFrame(plain_columns(found))
+    """Where the report has a word in place of a figure, such as "hidden", this has NaN.
+
+    The column of names is left out, so that a table of scores holds only numbers beside its titles.
+    """
+    frame = pd.DataFrame(plain_columns(found)).drop(columns=NAME, errors="ignore")
     is_numeric = dict(zip(found.columns, found.numeric, strict=True))
     for column in frame:
         if is_numeric.get(column, True):  # the further columns are spreads and intervals' ends

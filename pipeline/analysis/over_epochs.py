@@ -14,11 +14,7 @@ def curve_of(contrast: Contrast) -> pd.Series | None:
     records = [record for result in contrast.weights for record in result.records]
     if len({picked_epoch_aside(record) for record in records}) != 1:
         return None
-    curve = sum(
-        weight * record.history.set_index("epoch")["f1"] / len(result.records)
-        for result, weight in contrast.weights.items()
-        for record in result.records
-    )
+    curve = sum(weight * result.f1_by_epoch for result, weight in contrast.weights.items())
     assert isinstance(curve, pd.Series)
     return curve.dropna() if curve.count() > 1 else None
 

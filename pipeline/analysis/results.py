@@ -132,6 +132,12 @@ class Result:
         return float(means.mean()) if means.size else None
 
     @cached_property
+    def f1_by_epoch(self) -> pd.Series:
+        """The mean over its seeds, and NaN for an epoch that one of them lacks."""
+        curves = [record.history.set_index("epoch")["f1"] for record in self.records]
+        return sum(curves[1:], curves[0]) / len(curves)
+
+    @cached_property
     def outcomes(self) -> dict[str, float]:
         """Shares of all questions, in percent. An error is an answer that is no exact match."""
         rows = pd.concat([record.scores for record in self.records], ignore_index=True)
@@ -218,7 +224,6 @@ class PublishedResults:
     def _combine(self, model: str, runs: tuple[str, ...]) -> Result:
         catalogue = self._project.catalogue
         is_added = model in catalogue.added
-        name = model if is_added else catalogue.model(model).name
         parameters = None if is_added else catalogue.model(model).parameters
         found = {run: self.record(self._folder(run)) for run in self._scored(runs)}
         stale_in = {
@@ -237,8 +242,8 @@ class PublishedResults:
         changes = parameters and self._today.changes_since(records[0].summary, parameters, self.on)
         tests = (self._test_scores(record.summary) for record in records)
         return Result(
-            model=name,
-            title=catalogue.title(name),
+            model=model,
+            title=catalogue.title(model),
             records=records,
             left_out=reasons,
             stale_in=list(dict.fromkeys(what for own in records for what in stale_in[own.folder])),
@@ -252,8 +257,10 @@ class PublishedResults:
 
     def of(self, model: str, seeds: Iterable[int] | None = None) -> Result | None:
         """From the records of these seeds, or of all the model's. None if there is none."""
-        runs = self.finished_runs(model, seeds)
-        return self._result(model, runs) if self._scored(runs) else None
+        catalogue, runs = self._project.catalogue, self.finished_runs(model, seeds)
+        # By its own name, so that under any other it is the same result as in its studies.
+        name = model if model in catalogue.added else catalogue.model(model).name
+        return self._result(name, runs) if self._scored(runs) else None
 
     def of_models(self, models: Iterable[str], seeds: list[int] | None = None) -> dict[str, Result]:
         """Of those of the models that have been run."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from pipeline.analysis.outputs import study_output, study_tables
+from pipeline.analysis.pair import compare_models
 from pipeline.analysis.profile import ProfileAnalysis
 from pipeline.analysis.render import design_figures, model_figures
 from pipeline.analysis.render.canvas import drawing, model_labels
@@ -124,6 +125,14 @@ def test_two_cells_that_are_one_model_count_as_one():
     _, operands, interaction = (own.estimate.interval for _, own in report.effects)
     assert interaction == pytest.approx([2 * value for value in operands])
     assert list(em(study_tables(report)["effects"]).values()) == [10, 5, 10]
+
+
+def test_compare_gives_a_numbered_model_the_interval_of_its_study():
+    project = project_with(params()["studies"]["why"])
+    run_grid(project, lambda *levels: 40 + 30 * levels[0] + 9 * levels[1] * levels[2])
+    report = report_of(project)
+    in_the_study = report.differences[report.study.models[3]].estimate.interval
+    assert compare_models(project, "own.1", "own.4").f1 == in_the_study
 
 
 def test_a_fraction_names_what_it_cannot_tell_apart():

@@ -35,7 +35,7 @@ def _draw(axes: Axes, result: Result) -> dict[str, Line2D]:
         )
     axes.set(xscale="log", title=wrapped(result.label, 30))
     axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.tick_params(which="minor", labelbottom=False)
+    axes.minorticks_off()  # they are many, and slow to draw
     return drawn
 
 

@@ -57,6 +57,7 @@ def _forest(report: StudyReport, labels: dict[Contrast, str], measured: str) -> 
         if 0 < main_rows < len(contrasts):
             axes.axhline(main_rows - 0.5, color=FAINT, linewidth=0.8, linestyle=":")
         axes.set_title(measure)
+        axes.yaxis.set_visible(measure == "F1")
         axes.locator_params("x", nbins=5 if measure == "F1" else 4)
         draw_intervals(axes, intervals, established if measure == "F1" else None)
     name_rows(panels[0], names)
