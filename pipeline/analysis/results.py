@@ -53,6 +53,12 @@ class Result:
     unscored: list[str] = field(default_factory=list)  # finished runs with no record on that set
     # Whether it was trained here with the model's present parameters and data, if by earlier code.
     is_todays_model: bool = False
+    alias: str | None = None  # of a grid's numbered model, such as `why.7`
+
+    @property
+    def short_name(self) -> str:
+        """What a sentence calls it. Commands take this too."""
+        return self.alias or self.model
 
     @cached_property
     def representative(self) -> Record:
@@ -126,6 +132,12 @@ class Result:
         return float(means.mean()) if means.size else None
 
     @cached_property
+    def f1_by_epoch(self) -> pd.Series:
+        """The mean over its seeds, and NaN for an epoch that one of them lacks."""
+        curves = [record.history.set_index("epoch")["f1"] for record in self.records]
+        return sum(curves[1:], curves[0]) / len(curves)
+
+    @cached_property
     def outcomes(self) -> dict[str, float]:
         """Shares of all questions, in percent. An error is an answer that is no exact match."""
         rows = pd.concat([record.scores for record in self.records], ignore_index=True)
@@ -184,12 +196,14 @@ class PublishedResults:
         self._result = cache(self._combine)
 
     def finished_runs(self, model: str, seeds: Iterable[int] | None = None) -> tuple[str, ...]:
-        """The names of those that have a record, though perhaps none on the set."""
-        catalogue = self._project.catalogue
+        """The names of those that have a record, though perhaps none on the set. Until one of
+        `seeds` has a record the others stand, so that trying a seed takes no row from a table."""
         # In the model's own order, so that the same runs are one result in every study.
-        wanted = set(catalogue.run_names(model, seeds))
-        names = (name for name in catalogue.run_names(model) if name in wanted)
-        return tuple(name for name in names if _is_record(self._published.of(name)))
+        every = tuple(self._published.runs_of(model))
+        if seeds is None:
+            return every
+        wanted = set(self._project.catalogue.run_names(model, seeds))
+        return tuple(name for name in every if name in wanted) or every
 
     def _folder(self, run: str) -> Path:
         folder = self._published.of(run)
@@ -210,7 +224,6 @@ class PublishedResults:
     def _combine(self, model: str, runs: tuple[str, ...]) -> Result:
         catalogue = self._project.catalogue
         is_added = model in catalogue.added
-        name = model if is_added else catalogue.model(model).name
         parameters = None if is_added else catalogue.model(model).parameters
         found = {run: self.record(self._folder(run)) for run in self._scored(runs)}
         stale_in = {
@@ -229,8 +242,8 @@ class PublishedResults:
         changes = parameters and self._today.changes_since(records[0].summary, parameters, self.on)
         tests = (self._test_scores(record.summary) for record in records)
         return Result(
-            model=name,
-            title=catalogue.title(name),
+            model=model,
+            title=catalogue.title(model),
             records=records,
             left_out=reasons,
             stale_in=list(dict.fromkeys(what for own in records for what in stale_in[own.folder])),
@@ -239,12 +252,15 @@ class PublishedResults:
             on=self.on,
             unscored=[run for run in runs if run not in found],
             is_todays_model=bool(changes and not changes._replace(code=[]).names()),
+            alias=None if is_added else catalogue.model(model).alias,
         )
 
     def of(self, model: str, seeds: Iterable[int] | None = None) -> Result | None:
         """From the records of these seeds, or of all the model's. None if there is none."""
-        runs = self.finished_runs(model, seeds)
-        return self._result(model, runs) if self._scored(runs) else None
+        catalogue, runs = self._project.catalogue, self.finished_runs(model, seeds)
+        # By its own name, so that under any other it is the same result as in its studies.
+        name = model if model in catalogue.added else catalogue.model(model).name
+        return self._result(name, runs) if self._scored(runs) else None
 
     def of_models(self, models: Iterable[str], seeds: list[int] | None = None) -> dict[str, Result]:
         """Of those of the models that have been run."""
@@ -254,15 +270,17 @@ class PublishedResults:
         if result := self.of(model):
             return result
         is_added = model in self._project.catalogue.added
+        command = self._project.layout.command
+        words = f"add {model} PREDICTIONS" if is_added else f"run {model}"
         if runs := self.finished_runs(model):
-            command = f"add {model} PREDICTIONS --on {self.on}" if is_added else f"run {model}"
+            words += f" --on {self.on}" * is_added
             raise UserError(
                 f"there is no record of {', '.join(runs)} on the set {self.on!r}; "
-                f"`cnaqanet {command}` makes one"
+                f"`{command(words)}` makes one"
             )
-        step = "add" if is_added else "run"
         raise UserError(
-            f"{model} has no record on profile {self._project.profile}; {step} it first"
+            f"{model} has no record on profile {self._project.profile}; "
+            f"`{command(words)}` makes one"
         )
 
     def with_several_seeds(self) -> list[Result]:

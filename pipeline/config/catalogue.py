@@ -51,6 +51,11 @@ class Model:
         return self._variant is None
 
     @property
+    def alias(self) -> str | None:
+        """The label of a grid's numbered model, which commands take as they take its name."""
+        return self.title if self._variant and self._variant.is_numbered else None
+
+    @property
     def layers(self) -> list[LocatedLayer]:
         if self._variant:
             return self._variant.layers
@@ -113,6 +118,8 @@ class StudyModels:
     factors: list[Factor] = field(default_factory=list)
     cells: dict[tuple[int, ...], str] = field(default_factory=dict)
     idle: list[str] = field(default_factory=list)  # why it cannot be run on this profile
+    description: str | None = None
+    is_numbered: bool = False  # a grid whose labels are numbers, as in `why.7`
 
     @property
     def models(self) -> list[str]:
@@ -121,6 +128,17 @@ class StudyModels:
     @property
     def is_tuned(self) -> bool:
         return any(factor.is_tuned for factor in self.factors)
+
+    def levels_of(self, model: str) -> dict[str, str]:
+        """The title of a model's level of each factor, by the factor's name.
+
+        Levels that give the same model are joined by "or". A model outside the grid has none.
+        """
+        cells = [cell for cell, own in self.cells.items() if own == model]
+        return {
+            factor.name: " or ".join(factor.levels[level] for level in sorted(set(levels)))
+            for factor, levels in zip(self.factors, zip(*cells, strict=True), strict=False)
+        }
 
 
 class Catalogue:
@@ -229,6 +247,8 @@ class Catalogue:
             factors=design.factors,
             cells=cells if design.kind == "grid" else {},
             idle=design.idle,
+            is_numbered=design.variants[0].is_numbered,
+            description=study.description,
         )
 
     def _listed(self, name: str) -> StudyModels:
@@ -247,6 +267,7 @@ class Catalogue:
             within=study.within,
             factors=[Factor(factor, ["without", "with"]) for factor in study.factors],
             cells={cell: self._own_name(model) for cell, model in study.cells.items()},
+            description=study.description,
         )
 
     def _add_runs(self, models: Iterable[str], seeds: list[int], stage_file: StageFile) -> None:
@@ -284,10 +305,20 @@ class Catalogue:
         return list(own.values()) if seeds is None else [own[seed] for seed in seeds]
 
     def run_names(self, model: str, seeds: Iterable[int] | None = None) -> list[str]:
-        """As `runs`, and also for an added system, whose seeds are not ours and all count."""
+        """As `runs`, and without `seeds` also the published runs of any other seed. An added
+        system's seeds are not ours, and all count."""
         if model in self.added:
             return self.added[model].runs
-        return [run.name for run in self.runs(model, seeds)]
+        names = [run.name for run in self.runs(model, seeds)]
+        published = self.published_runs(self.model(model).name) if seeds is None else []
+        return list(dict.fromkeys([*names, *published]))
+
+    def published_runs(self, model: str) -> list[str]:
+        """The names of the model's records, by seed, whichever seeds params.yaml has today."""
+        layout = self._file.layout
+        found = (path.parent.name for path in layout.published("").glob(f"{model}-*/metrics.json"))
+        seeds = (name.removeprefix(f"{model}-") for name in found)
+        return [f"{model}-{seed}" for seed in sorted(filter(str.isdecimal, seeds), key=int)]
 
     def runs_of_study(self, study: StudyModels) -> list[Run]:
         """Seed by seed and the baseline first, so that a study that stops early is balanced."""

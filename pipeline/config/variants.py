@@ -23,8 +23,12 @@ class Variant(NamedTuple):
     layers: list[LocatedLayer]
     resolved: Resolved
     signature: str
-    entry: str | None = None  # its key under `vary` or `steps`
+    entry: str | None = None  # its key under `vary` or `steps`, or a grid's short label
     levels: tuple[int, ...] = ()  # in a grid, each factor's
+
+    @property
+    def is_numbered(self) -> bool:
+        return bool(self.levels and self.entry)
 
 
 @dataclass(frozen=True)
