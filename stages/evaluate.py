@@ -7,6 +7,7 @@ from pipeline.data.sources import local_path
 from pipeline.evaluation.evaluate import evaluate
 from pipeline.identity.resolved_files import GROUPS, read_resolved
 from pipeline.identity.steps import Step, scoring_step
+from pipeline.orchestration.answer_count import AnswerCount
 from pipeline.records import Record
 from pipeline.tracking.sync import sync_records
 from stages._stage import Stage, launch
@@ -17,7 +18,9 @@ def main(stage: Stage) -> Step | None:
     test, record = local_path(stage.params.active.test, home()), layout.record(run)
     model, _ = stage.model_and_seed
     sets = read_sets(stage.params.active)
-    metrics = evaluate(layout.model(run), record, layout.data("predictions", run), test, sets)
+    outputs, answered = layout.data("predictions", run), AnswerCount(run)
+    answered.clear()
+    metrics = evaluate(layout.model(run), record, outputs, test, sets, answered.add)
     headline = {"em": metrics["em"], "f1": metrics["f1"]}
     by_slice = {f"{name}_f1": metrics["slices"][name]["f1"] for name in ("arithmetic", "span")}
     write_json(layout.data("metrics", f"{run}.json"), headline | by_slice)

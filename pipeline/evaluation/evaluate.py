@@ -1,7 +1,7 @@
 """Scores a trained model on the held-out questions and on any further sets, and writes records."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -47,18 +47,30 @@ def evaluate(
     outputs: Path,
     test: Path | None,
     further_sets: Mapping[str, Corpus] | None = None,
+    on_answered: Callable[[int], None] = lambda questions: None,
 ) -> dict[str, Any]:
-    """Writes the record, and returns its metrics. What holds the data's text goes to `outputs`."""
+    """Writes the record, and returns its metrics. What holds the data's text goes to `outputs`.
+    `on_answered` is told the size of each batch, of any set."""
+
+    def follow(saved: SavedModel) -> None:
+        saved.network.body.register_forward_hook(
+            lambda body, inputs, reading: on_answered(len(reading.passage_mask))
+        )
+
     model = load_model(model_folder, prepare_device())
+    follow(model)
     held_out, training = _answer_held_out(model), _training_questions(model)
-    if further_sets:
+    test_scores = _NO_TEST_SCORES
+    if further_sets or test:
         predictor = Predictor(model_folder)
-        for name, corpus in further_sets.items():
+        follow(predictor.model)
+        for name, corpus in (further_sets or {}).items():
             places = record_on(record, name), record_on(outputs, name)
             trained_on = count_trained_on(corpus, training, f"the set {name!r}")
             about = _NO_TEST_SCORES | {"evaluated_on": name, "trained_on": trained_on}
             _write(model, _answer_further(predictor, corpus), about, *places)
-    test_scores = _answer_test(model_folder, test, training, outputs) if test else _NO_TEST_SCORES
+        if test:
+            test_scores = _answer_test(predictor, test, training, outputs)
     trained_on = count_trained_on(held_out.examples.corpus, training, "the dev part")
     return _write(model, held_out, test_scores | {"trained_on": trained_on}, record, outputs)
 
@@ -150,11 +162,13 @@ def _write_by_id(path: Path, questions: list[Question], predictions: list[Predic
         write_json(path, leaderboard(questions, predictions))
 
 
-def _answer_test(model_folder: Path, test: Path, training: Corpus, outputs: Path) -> dict[str, Any]:
+def _answer_test(
+    predictor: Predictor, test: Path, training: Corpus, outputs: Path
+) -> dict[str, Any]:
     """Writes the leaderboard file, and gives scores if the test file has answers."""
     corpus = read_drop(test, "test")
     questions = corpus.questions
-    predictions = Predictor(model_folder).answer(questions)
+    predictions = predictor.answer(questions)
     _write_by_id(outputs / "leaderboard.json", questions, predictions)
     if not has_answers(corpus):
         return _NO_TEST_SCORES

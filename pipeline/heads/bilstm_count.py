@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from pipeline.data.examples import Example
-from pipeline.heads._counting import CountingHead
+from pipeline.heads._counting import CountingHead, with_tags
 from pipeline.model.interface import Decoded, Labels, Reading
 from pipeline.model.layers import Scorer, at_tokens
 from pipeline.model.settings import NetworkSettings
@@ -42,13 +42,17 @@ class BiLstmCount(CountingHead):
         with torch.no_grad():
             self.classify.output.bias.copy_(torch.tensor([0, math.log(_FIRST_MARK)]))
 
-    def _counts(self, tokens: Tensor, question: Tensor, mask: Tensor) -> Tensor:
+    def _marks(self, tokens: Tensor, question: Tensor, mask: Tensor) -> Tensor:
+        """[B, P]: how much each token counts."""
         values = torch.cat([tokens, question.unsqueeze(1).expand_as(tokens)], dim=-1).float()
         # A sum of hundreds of small marks needs full precision.
         with torch.autocast("cuda" if values.is_cuda else "cpu", enabled=False):
             for layer in self.layers:
                 values = layer(values, mask)
-            return (self.classify(values).softmax(-1)[..., 1] * mask).sum(1)
+            return self.classify(values).softmax(-1)[..., 1] * mask
+
+    def _counts(self, tokens: Tensor, question: Tensor, mask: Tensor) -> Tensor:
+        return self._marks(tokens, question, mask).sum(1)
 
     def log_likelihood(self, reading: Reading, labels: Labels) -> Tensor:
         """Minus the squared error, computed only for the questions that have a count."""
@@ -60,5 +64,5 @@ class BiLstmCount(CountingHead):
         return -(counts.unsqueeze(1) - labels.values[..., 0]).square()
 
     def decode(self, reading: Reading, examples: Sequence[Example]) -> list[Decoded]:
-        counts = self._counts(reading.embedded, reading.question_vector, reading.passage_mask)
-        return [Decoded([str(round(count))]) for count in counts.tolist()]
+        marks = self._marks(reading.embedded, reading.question_vector, reading.passage_mask)
+        return with_tags(list(map(round, marks.sum(1).tolist())), marks, examples)

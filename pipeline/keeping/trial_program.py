@@ -44,7 +44,11 @@ def answers_of_each_head(predictor: Any) -> list[Any]:
         bias += 1e4
         found += predictor.explain(asked)
         bias -= 1e4
-    return [[own["answer"], own["head"], own["marks"]] for own in found]
+    # What was counted only explains a count, and rounding may tip a token over its threshold.
+    return [
+        [own["answer"], own["head"], [mark for mark in own["marks"] if mark["role"] != "counted"]]
+        for own in found
+    ]
 
 
 def result_of(model: str) -> dict[str, Any]:

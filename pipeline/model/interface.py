@@ -58,7 +58,7 @@ class Labels(NamedTuple):
 class Mark(NamedTuple):
     """A stretch of text that an answer rests on."""
 
-    role: str  # span, plus or minus
+    role: str  # span, plus, minus or counted
     text: str  # "passage" or "question"
     start: int
     end: int

@@ -10,13 +10,18 @@ from typing import Any
 import psutil
 
 from pipeline.config.parameters import Parameters
-from pipeline.core.layout import Layout, state
+from pipeline.core.layout import Layout, home, state
+from pipeline.core.memo import remembered
 from pipeline.core.storage import digest, write_json
+from pipeline.data.reader import read_drop
+from pipeline.data.sources import local_path, source_digest
 from pipeline.identity.run_config import RunConfig
 from pipeline.identity.steps import Step
+from pipeline.identity.today import Today
 from pipeline.training.settings import choosing_part
 
 Sizes = Mapping[str, int]  # the questions in each part of a profile's data
+FURTHER = "further"  # in sizes: the test file and the further sets, which only scoring reads
 
 _ANSWERING = 0.25  # of the time that learning from a question takes
 _SECONDS_TO_START = 4  # of any stage
@@ -24,12 +29,33 @@ _SHORTEST_TELLING_SECONDS = 5
 _GAIN_OF_THREADS = 0.8  # twice the threads make a step 2 ** 0.8 times as fast
 
 
-def questions_left(parameters: Parameters, sizes: Sizes, share_left: float = 1) -> float:
-    """A run's work, in questions to learn from: this share of its training, then its scoring."""
+def questions_left(
+    parameters: Parameters, sizes: Sizes, share_left: float = 1, answered: int = 0
+) -> float:
+    """A run's work, in questions to learn from: this share of its training, and then its scoring
+    of all but `answered` questions."""
     training = parameters.training
     learning = training.share * sizes["train"] + parameters.practice_an_epoch
     epoch = learning + _ANSWERING * sizes[choosing_part(parameters.data)]
-    return share_left * training.epochs * epoch + _ANSWERING * sizes["dev"]
+    to_answer = max(sizes["dev"] + sizes.get(FURTHER, 0) - answered, 0)
+    return share_left * training.epochs * epoch + _ANSWERING * to_answer
+
+
+def sizes_today(today: Today) -> Sizes | None:
+    """Of all that a run reads. None if the profile's data is not at hand."""
+    if not today.data_summary:
+        return None
+    profile = today.params.active
+    files = [(profile.test, "test"), *((own, "dev") for own in profile.evaluate_on.values())]
+    further = sum(_questions_in(local_path(settings, home()), part) for settings, part in files)
+    return {**today.data_summary["questions"], FURTHER: further}
+
+
+def _questions_in(path: Path | None, part: str) -> int:
+    if not (path and path.exists()):
+        return 0
+    key = ["questions", source_digest(path), part]
+    return remembered(key, lambda: len(read_drop(path, part).questions))
 
 
 def kinds_of_run(parameters: Parameters) -> list[str]:
@@ -97,4 +123,5 @@ def seconds_of_step(step: Step, sizes: Sizes | None) -> float | None:
     if not (last and sizes):
         return None
     grows = step.stage != "vectors"  # its time is that of the vectors' own file
-    return _SECONDS_TO_START + grows * last["seconds_a_question"] * sum(sizes.values())
+    prepared = sum(size for part, size in sizes.items() if part != FURTHER)
+    return _SECONDS_TO_START + grows * last["seconds_a_question"] * prepared

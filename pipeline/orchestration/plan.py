@@ -190,7 +190,7 @@ class Planner:
         due = [planned for planned in judged if planned.due]
         jobs = jobs or jobs_that_fit([planned.run.model.parameters for planned in due])
         jobs = max(min(jobs, len(due)), 1)
-        sizes = (self._today.data_summary or {}).get("questions") if due else None
+        sizes = pace.sizes_today(self._today) if due else None
 
         def seconds(planned: PlannedRun) -> float | None:
             parameters, left = planned.run.model.parameters, planned.share_left

@@ -157,7 +157,7 @@ class Runner:
         free: queue.SimpleQueue[dict[str, str]] = queue.SimpleQueue()
         for variables in _places(places, gpus):
             free.put(variables)
-        sizes = sizes_here(self._project.layout)
+        sizes = plan.sizes or sizes_here(self._project.layout)
         in_order = starting_order(plan.runs, sizes) if places > 1 else plan.runs
         due = [planned.run for planned in in_order if planned.due]
         threads = dict(zip(due, threads_of_runs(len(due), places), strict=True))

@@ -7,6 +7,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
+from pipeline.orchestration.answer_count import AnswerCount
 from pipeline.orchestration.pace import Sizes, questions_left
 from pipeline.orchestration.plan import Plan, position_in
 from pipeline.orchestration.plan_text import duration
@@ -43,6 +44,7 @@ class StudyProgress(Progress):
         with self._turn:
             if run in self._due:
                 self._running[run] = checkpoints
+                AnswerCount(run).clear()  # an interrupted scoring starts again
 
     def end(self, run: str, finished: bool) -> None:
         with self._turn:
@@ -54,8 +56,9 @@ class StudyProgress(Progress):
                 self._weights[run] = 0
         self.show(now=finished)
 
-    def _work(self, run: str, share_left: float) -> float:
-        return questions_left(self._due[run].run.model.parameters, self._sizes, share_left)
+    def _work(self, run: str, share_left: float, answered: int = 0) -> float:
+        parameters = self._due[run].run.model.parameters
+        return questions_left(parameters, self._sizes, share_left, answered)
 
     def _share_done(self) -> float:
         done = sum(self._weights[run] for run in self._finished)
@@ -63,7 +66,8 @@ class StudyProgress(Progress):
             # The highest so far, because the checkpoints are removed just before a run ends.
             self._positions[run] = max(self._positions.get(run, 0), position_in(checkpoints))
             at_first = self._work(run, self._due[run].share_left)
-            now = self._work(run, 1 - self._positions[run])
+            answered = AnswerCount(run).read()  # with any, training is over, perhaps early
+            now = self._work(run, 0 if answered else 1 - self._positions[run], answered)
             done += self._weights[run] * max(1 - now / at_first, 0)
         return done / (sum(self._weights.values()) or 1)
 

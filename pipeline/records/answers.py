@@ -19,7 +19,7 @@ from pipeline.data.questions import Question
 ANSWERS_FILE = "answers.json"
 ANSWERS_FORMAT = 1
 
-_ROLES = ("span", "plus", "minus")
+_ROLES = ("span", "plus", "minus", "counted")
 _SIDES = {"p": "passage", "q": "question"}
 _STRETCH = re.compile(r"([pq])([0-9]{1,9}):([0-9]{1,9})")
 # All that is stored as it stands. A head of a user's may answer with any string, and any other
@@ -31,7 +31,7 @@ _PIECE = f"(?:{_STRETCH.pattern}|{_VALUE.pattern})"
 class Evidence(NamedTuple):
     """A stretch of text, or a constant, that an answer rests on."""
 
-    role: str  # span, plus or minus
+    role: str  # span, plus, minus or counted
     side: str  # passage, question or constants
     start: int
     end: int

@@ -112,7 +112,7 @@ def test_nothing_trains_it_on_any_profile(project):
         assert not any("mine" in run.name for run in project.catalogue.every_run())
         with pytest.raises(UserError, match="mine was trained elsewhere"):
             project.choose(["mine"])
-    with pytest.raises(UserError, match="no record .* add mine PREDICTIONS --profile demo`"):
+    with pytest.raises(UserError, match="`cnaqanet add mine PREDICTIONS --profile demo`"):
         compare_models(project, "mine", "mine")
 
 

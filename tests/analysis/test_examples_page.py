@@ -175,6 +175,9 @@ def test_examples_set_two_models_side_by_side_under_the_reports_notices(browser,
     assert (
         Select(browser.find_element(By.ID, "slice")).first_selected_option.text == "arithmetic (2)"
     )
+    choose(browser, "slice", "")
+    browser.refresh()
+    assert Select(browser.find_element(By.ID, "slice")).first_selected_option.text == "All"
 
 
 def test_errors_takes_a_seed_or_a_further_set(project, source, in_tmp):
@@ -201,3 +204,64 @@ def test_the_page_and_the_terminal_say_when_answers_and_scores_disagree(project,
     assert (page.shown, page.disagreeing) == (5, 1)
     for text in (page.path.read_text(), capsys.readouterr().err):
         assert "disagree with its scores.csv on 1 of 5 questions" in text
+
+
+GAME = "In Week 1, Ames kicked a field goal. Boyd kicked one of 45 yards."
+COUNTS = {
+    "tagged": ("tagged_count", "", GivenAnswer(["3"], [at("counted", "field goal", GAME)])),
+    "blind": ("count", "", GivenAnswer(["2"])),
+    "zero": ("arithmetic", "", GivenAnswer(["0"])),
+    "year": ("count", "", GivenAnswer(["4"])),
+}
+
+
+@pytest.fixture
+def counts_page(browser, project, source):
+    def pairs(answer, *names):
+        return [{"query_id": own, "question": "How many?", "answer": answer} for own in names]
+
+    football = {"passage": GAME, "qa_pairs": pairs("1", "tagged", "blind", "zero")}
+    history = {"passage": "The siege took 45 days.", "qa_pairs": pairs("45", "year")}
+    write_data(source, {"nfl_1": football, "history_20": history})
+    answered_record(project, "simple_ne", source, COUNTS)
+    open_errors(browser, project, source)
+
+
+def test_a_count_shows_what_was_counted_or_that_it_points_at_nothing(browser, counts_page):
+    assert texts(card(browser, "tagged"), "mark.counted") == ["field goal"]
+    assert "3 from counting in 1 shaded place" in card(browser, "tagged").text
+    assert "2 (it points at nothing)" in card(browser, "blind").text
+    assert "0 (it picked no number, so it points at nothing)" in card(browser, "zero").text
+    (gold,) = browser.find_elements(By.CSS_SELECTOR, "article mark.gold")  # and not "Week 1"
+    assert gold.text == "45" and gold.value_of_css_property("background-color").endswith(" 0)")
+
+
+def test_the_filters_outlast_reload_back_and_a_link(browser, counts_page):
+    def shown():
+        menus = (Select(browser.find_element(By.ID, own)) for own in ("passage", "head"))
+        typed = browser.find_element(By.ID, "text").get_property("value")
+        return [menu.first_selected_option.text for menu in menus], typed, listed(browser)
+
+    steps = [shown()]
+    assert choose(browser, "passage", "nfl") == ["blind", "tagged", "zero"]
+    steps.append(shown())
+    browser.find_element(By.ID, "text").send_keys("ze")
+    assert shown() == (["nfl (1)", "All"], "ze", ["zero"])
+    steps.append(shown())
+    browser.find_element(By.ID, "in-passages").click()
+    link = browser.current_url
+    browser.refresh()
+    assert shown() == steps[-1] and not browser.find_element(By.ID, "in-passages").is_selected()
+    for step in reversed(steps):
+        browser.back()
+        assert shown() == step
+    browser.forward()
+    assert shown() == steps[1]
+    browser.switch_to.new_window()
+    browser.get(f"{link}&head=gone")
+    assert shown() == steps[-1] and browser.get_log("browser") == []
+
+
+def test_a_hint_keeps_the_profile(project):
+    with pytest.raises(UserError, match="`cnaqanet run best --profile fifth`"):
+        command("errors", "best", "--profile", "fifth")

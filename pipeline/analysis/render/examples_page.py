@@ -3,6 +3,7 @@
 They hold the data's text, so they go under data/, which git ignores.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,6 +22,7 @@ from pipeline.records.rescoring import Rescored, rescore
 
 _KEEP_PRIVATE = "This page holds text of the data. Keep it out of version control."
 _PAPERS_SLICES = ("arithmetic", "span")
+_MOST_KINDS = 20  # of passage
 _PARTLY_RIGHT = "Partly right (F1 above 0)"
 
 
@@ -78,6 +80,14 @@ def _by_value(columns: Iterable[Any]) -> dict[str, np.ndarray]:
     return {value: (table == value).any(axis=0) for value in np.unique(table).tolist() if value}
 
 
+def _kinds_of_passage(passage_ids: list[str]) -> dict[str, np.ndarray]:
+    """By the start of an id, such as `nfl` in nfl_12. None where the ids do not tell kinds."""
+    kind_of = {own: re.split(r"[\W\d_]", own)[0] or "other" for own in set(passage_ids)}
+    if not 1 < len(set(kind_of.values())) <= _MOST_KINDS:
+        return {}
+    return _by_value([map(kind_of.get, passage_ids)])
+
+
 def _filters(
     project: Project, sides: Sequence[_Side], slice_name: str | None
 ) -> tuple[list[_Filter], list[str]]:
@@ -90,6 +100,7 @@ def _filters(
     partly = [~side.right & (side.found.scores["f1"].to_numpy() > 0) for side in sides]
     filters = [
         _Filter("Type", _by_value([scores[0]["type"]])),
+        _Filter("Passage", _kinds_of_passage(scores[0]["passage_id"].tolist())),
         _Filter("Head", _by_value(own["head"] for own in scores)),
         _Filter("Slice", {own.name: own.rows for own in offered}, slice_name),
         _Filter("Kind of error", kinds | {_PARTLY_RIGHT: np.any(partly, axis=0)}),
@@ -124,6 +135,7 @@ def _content(sides: Sequence[_Side], filters: list[_Filter], shown: np.ndarray) 
         text: place for place, text in enumerate(dict.fromkeys(q.passage for q in questions))
     }
     return {
+        "largestCount": max(s.found.record.summary.parameters.network.max_count for s in sides),
         "passages": list(passages),
         "questions": [
             {

@@ -4,7 +4,7 @@
 
 const AT_A_TIME = 50;
 const byId = (id) => document.getElementById(id);
-const { passages, questions, models, filters } = JSON.parse(byId("content").textContent);
+const { largestCount, passages, questions, models, filters } = JSON.parse(byId("content").textContent);
 
 function element(tag, className, ...children) {
   const made = document.createElement(tag);
@@ -36,11 +36,14 @@ function mentions(text, answer) {
   return whole.length || isNumber ? whole : places; // some scripts have no spaces
 }
 
+// A count is not read from the text: the 1 of "Week 1" has nothing to do with one field goal.
+const mayBeACount = (part) => /^\d+$/.test(part) && Number(part) <= largestCount;
+
 function answerMarks(text, accepted) {
-  return accepted.flatMap(([, parts], place) =>
+  return accepted.flatMap(([type, parts], place) =>
     parts
       .map((part) => part.trim())
-      .filter(Boolean)
+      .filter((part) => part && (type === "date" || !mayBeACount(part)))
       .flatMap((part) => mentions(text, part))
       .map(([start, end]) => ({ role: place === 0 ? "gold" : "also", start, end })),
   );
@@ -53,7 +56,7 @@ function evidenceMarks(text, evidence, wantedSide) {
   return evidence
     .filter(([, side]) => side === wantedSide)
     .map(([role, , start, end]) => ({
-      role: role === "plus" || role === "minus" ? role : "span",
+      role: ["plus", "minus", "counted"].includes(role) ? role : "span",
       start: offset(start),
       end: offset(end),
     }));
@@ -92,13 +95,26 @@ function sumText(evidence) {
   return sum && ` from ${sum.replace(/^\+ /, "")}`;
 }
 
+// What the answer rests on, as far as the shading does not say it.
+function workingText({ spans, evidence, head }) {
+  if (!spans.length) return "";
+  if (!evidence.length) {
+    const isEmptySum = head === "arithmetic" && spans[0] === "0";
+    return isEmptySum ? " (it picked no number, so it points at nothing)" : " (it points at nothing)";
+  }
+  const places = evidence.filter(([role]) => role === "counted").length;
+  if (places) return ` from counting in ${places} shaded ${places === 1 ? "place" : "places"}`;
+  return sumText(evidence);
+}
+
 function modelColumn(question, name, answer) {
   const facts = [answer.error || "Right", `F1 ${Math.round(100 * answer.f1)}`];
   if (answer.head) facts.push(`head: ${answer.head}`);
   if (answer.disagrees) facts.push("scores.csv says otherwise");
   const given = element("span", answer.error ? "down" : "up", `${name}: ${givenText(answer)}`);
   const about = element("small", "", facts.join(" · "));
-  const column = element("div", "", element("p", "given", given, sumText(answer.evidence), about));
+  const working = element("span", "working", workingText(answer));
+  const column = element("div", "", element("p", "given", given, working, about));
   const inQuestion = evidenceMarks(question.text, answer.evidence, "question");
   if (inQuestion.length) {
     const marks = [...inQuestion, ...answerMarks(question.text, question.accepted)];
@@ -142,11 +158,11 @@ const ownTexts = questions.map((question, row) => {
 });
 
 for (const filter of filters) {
-  filter.menu = element("select", "", new Option("All"));
+  filter.menu = element("select", "", new Option("All", ""));
   filter.menu.id = filter.label.toLowerCase().replaceAll(" ", "-");
   for (const option of filter.options) {
     option.rows = new Set(option.rows);
-    option.entry = new Option(option.name, option.name, false, option.name === filter.chosen);
+    option.entry = new Option(option.name, option.name);
     filter.menu.append(option.entry);
   }
   byId("filters").lastElementChild.before(element("label", "", filter.label, filter.menu));
@@ -191,10 +207,42 @@ function applyFilters() {
   showMore();
 }
 
-for (const control of [...filters.map((filter) => filter.menu), byId("in-passages")]) {
-  control.addEventListener("change", applyFilters);
+// The address holds each filter that is not at its default, so reload, Back and a link work.
+
+const controls = [
+  ...filters.map(({ menu, chosen }) => ({ field: menu, initial: chosen ?? "" })),
+  { field: byId("text"), initial: "" },
+  { field: byId("in-passages"), initial: "true" },
+];
+const valueOf = (field) => (field.type === "checkbox" ? String(field.checked) : field.value);
+let isTyping = false;
+
+function readAddress() {
+  const stated = new URLSearchParams(location.hash.slice(1));
+  for (const { field, initial } of controls) {
+    const value = stated.get(field.id) ?? initial;
+    if (field.type === "checkbox") field.checked = value !== "false";
+    else field.value = value;
+    if (field.selectedIndex < 0) field.selectedIndex = 0; // a link from another model's page
+  }
+  isTyping = false;
+  applyFilters();
 }
-byId("text").addEventListener("input", applyFilters);
+
+function writeAddress({ target }) {
+  const changed = controls.filter(({ field, initial }) => valueOf(field) !== initial);
+  const stated = new URLSearchParams(changed.map(({ field }) => [field.id, valueOf(field)]));
+  // A typed phrase is one step for Back, and not one a letter.
+  const goesOn = isTyping && target.id === "text";
+  isTyping = target.id === "text";
+  applyFilters();
+  history[goesOn ? "replaceState" : "pushState"](null, "", `#${stated}`);
+}
+
+for (const { field } of controls) {
+  field.addEventListener(field.id === "text" ? "input" : "change", writeAddress);
+}
+addEventListener("popstate", readAddress);
 byId("filters").addEventListener("submit", (event) => event.preventDefault());
 byId("more").addEventListener("click", showMore);
-applyFilters();
+readAddress();
