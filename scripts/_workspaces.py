@@ -18,26 +18,25 @@ _BIN = Path(sys.executable).parent
 class Timing(NamedTuple):
     seconds: float
     cpu_seconds: float  # of the command and of the processes that it waited for
+    megabytes: float  # the peak memory of the largest of them
 
     def __str__(self) -> str:
         return f"{self.seconds:.1f} s ({self.cpu_seconds:.1f} s of CPU)"
 
 
-def _children_cpu_seconds() -> float:
-    times = os.times()
-    return times.children_user + times.children_system
-
-
 def timed(workspace: Path, *command: object, **variables: str) -> Timing:
     """Runs a command, with its output in a log beside the workspace."""
     environment = os.environ | {"PATH": f"{_BIN}{os.pathsep}{os.environ['PATH']}"} | variables
-    started, cpu_before = time.perf_counter(), _children_cpu_seconds()
+    started = time.perf_counter()
     with workspace.with_suffix(".log").open("a") as log:
         arguments = list(map(str, command))
-        subprocess.run(
-            arguments, cwd=workspace, env=environment, stdout=log, stderr=log, check=True
-        )
-    return Timing(time.perf_counter() - started, _children_cpu_seconds() - cpu_before)
+        child = subprocess.Popen(arguments, cwd=workspace, env=environment, stdout=log, stderr=log)
+        _, status, used = os.wait4(child.pid, 0)
+    child.returncode = os.waitstatus_to_exitcode(status)
+    if child.returncode:
+        raise subprocess.CalledProcessError(child.returncode, arguments)
+    seconds = time.perf_counter() - started
+    return Timing(seconds, used.ru_utime + used.ru_stime, used.ru_maxrss / 1_024)
 
 
 @contextmanager

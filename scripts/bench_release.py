@@ -1,9 +1,10 @@
 """Times an earlier commit and the checkout back to back, on what a user waits for.
 
     python -m scripts.bench_release FOLDER demo
-    python -m scripts.bench_release FOLDER table1 best --dev drop_dataset_dev.json
+    python -m scripts.bench_release FOLDER table1 best answers --dev drop_dataset_dev.json
 
-Run it on an idle machine. `demo` takes minutes, and each of the others an hour or more on 2 cores.
+Run it on an idle machine. On 2 cores, `demo` and `answers` take minutes, and the others an hour
+or more each.
 """
 
 import argparse
@@ -12,6 +13,8 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from itertools import product
 from pathlib import Path
 
 import pandas as pd
@@ -84,10 +87,45 @@ def best(workspace: Path, dev: Path | None) -> Figures:
     }
 
 
+def _write_ten_times(dev: Path, folder: Path) -> None:
+    """Ten copies of dev that share no passage or id, and answers of which about half are right."""
+    passages, answers = {}, {}
+    for copy, (name, own) in product(range(10), json.loads(dev.read_bytes()).items()):
+        pairs = [pair | {"query_id": f"{pair['query_id']}-{copy}"} for pair in own["qa_pairs"]]
+        passages[f"{name}-{copy}"] = {"passage": f"{own['passage']} ({copy})", "qa_pairs": pairs}
+        for place, pair in enumerate(pairs):
+            right = pair["answer"]["number"] or pair["answer"]["spans"] or "2"
+            wrong = " ".join(own["passage"].split()[place + copy :][:3])
+            answers[pair["query_id"]] = wrong if place % 2 else right
+    training = {"passage": "One.", "qa_pairs": [{"query_id": "q", "question": "?", "answer": 1}]}
+    files = {"drop_dataset_dev": passages, "drop_dataset_train": {"p": training}}
+    (folder / "questions").mkdir()
+    for name, content in files.items():
+        (folder / "questions" / f"{name}.json").write_text(json.dumps(content))
+    (folder / "answers.json").write_text(json.dumps(answers))
+
+
+def answers(workspace: Path, dev: Path | None) -> Figures:
+    """`add` and then `errors`, on ten times dev."""
+    # In a process of its own, since a command's peak memory starts from its parent's.
+    with ProcessPoolExecutor(1) as pool:
+        pool.submit(_write_ten_times, dev, workspace).result()  # type: ignore[arg-type]
+    timed(workspace, "cnaqanet", "plan")  # a workspace's first command also compiles its code
+    with editing(workspace) as params:
+        params["profile"] = "paper"
+        params["profiles"]["paper"]["data"]["source"] = "questions"
+    figures = {}
+    for words in (("add", "mine", "answers.json"), ("errors", "mine")):
+        used = timed(workspace, "cnaqanet", *words)
+        figures |= {f"{words[0]}, s of CPU": used.cpu_seconds, f"{words[0]}, MB": used.megabytes}
+    return figures
+
+
 WORK: dict[str, Callable[[Path, Path | None], Figures]] = {
     "demo": demo,
     "table1": table1,
     "best": best,
+    "answers": answers,
 }
 
 

@@ -29,10 +29,10 @@ def next_steps(project: Project, studies: Sequence[str], models: Sequence[str]) 
         have_run = [model for model in members if catalogue.published_runs(model)]
         if asked := [model for model in have_run if model in models]:
             if (first := have_run[0]) != (last := asked[-1]):
-                steps[f"compare {first} {last}"] = "their difference, with its interval"
-            steps[f"errors {last}"] = "its wrong answers, as a page"
+                steps[f"compare {first} {last}"] = "their difference"
+            steps[f"errors {last}"] = "its wrong answers"
             break
-    steps["ui"] = "every run, in MLflow"
+    steps["ui"] = "all runs in MLflow"
     width = max(len(layout.command(words)) for words in steps)
     lines = [f"  {layout.command(words):{width}}  # {gives}" for words, gives in steps.items()]
     return "\n".join([layout.report_notice, "Try next:", *lines])

@@ -1,7 +1,10 @@
 """Options and helpers that several commands share."""
 
+import gc
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -53,6 +56,16 @@ def paper_project() -> "Project":
     workspace = _find_workspace()
     path = workspace / "params.yaml" if workspace else template("params.yaml")
     return Project.of(load_params(path), "paper")
+
+
+@contextmanager
+def no_garbage_collection() -> Iterator[None]:
+    """For a large set of questions: millions of objects that stay, and cost seconds to search."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def emit(as_json: bool, value: Any, lines: list[str]) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from pipeline.cli.common import AsJson, ProfileName, emit, open_project
+from pipeline.cli.common import AsJson, ProfileName, emit, no_garbage_collection, open_project
 
 QuestionsFile = Annotated[
     Path | None,
@@ -13,6 +13,7 @@ QuestionsFile = Annotated[
 ]
 
 
+@no_garbage_collection()
 def errors(
     model: Annotated[str, typer.Argument(metavar="MODEL")],
     profile: ProfileName = None,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pipeline.cli.common import AsJson, ProfileName, emit, enter_workspace
+from pipeline.cli.common import AsJson, ProfileName, emit, enter_workspace, no_garbage_collection
 from pipeline.cli.scoring import Column, PredictionsFile
 
 if TYPE_CHECKING:
@@ -40,6 +40,7 @@ def questions(
     emit(as_json, value, [*lines, "They hold the data's text. Keep them out of version control."])
 
 
+@no_garbage_collection()
 def add(
     name: Annotated[str, typer.Argument(help="What studies and `compare` call the system.")],
     predictions: PredictionsFile,

@@ -1,9 +1,11 @@
 """Questions and their answers, and the stored form of a set of them."""
 
+import hashlib
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from json.encoder import encode_basestring_ascii as _json_string
 from pathlib import Path
 from typing import NamedTuple
 
@@ -84,10 +86,25 @@ class Corpus:
 
     def identity(self) -> str:
         """A hash of the questions, which is the same whatever file they came from."""
-        return digest([(q.passage_id, q.query_id, q.passage, q.text) for q in self.questions])
+        return self._identity
 
     def answers_identity(self) -> str:
         """A hash of every accepted answer."""
+        return self._answers_identity
+
+    @cached_property
+    def _identity(self) -> str:
+        """The `digest` of a list of these rows, whose JSON is too large to be held at once."""
+        found, passage_json = hashlib.sha256(b"["), lru_cache(1)(_json_string)
+        for place, q in enumerate(self.questions):
+            ids = f"{_json_string(q.passage_id)}, {_json_string(q.query_id)}"
+            row = f"[{ids}, {passage_json(q.passage)}, {_json_string(q.text)}]"
+            found.update((f", {row}" if place else row).encode())
+        found.update(b"]")
+        return found.hexdigest()
+
+    @cached_property
+    def _answers_identity(self) -> str:
         return digest([question.answers for question in self.questions])
 
     def save(self, folder: Path) -> None:

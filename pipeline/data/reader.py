@@ -1,8 +1,10 @@
 """Reads DROP questions: the official JSON, or one row a question as on the Hugging Face Hub."""
 
+import hashlib
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -24,7 +26,7 @@ class _Record(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _null_means_missing(cls, value: Any) -> Any:
-        if isinstance(value, dict):
+        if isinstance(value, dict) and None in value.values():
             return {key: field for key, field in value.items() if field is not None}
         return value
 
@@ -44,6 +46,8 @@ class _Answer(_Record):
     @classmethod
     def _from_bare_value(cls, value: Any) -> Any:
         """An answer may be given as its text, or as the list of its spans."""
+        if isinstance(value, dict):
+            return value
         if isinstance(value, list):
             return {"spans": value}
         if isinstance(value, str | int | float) and not isinstance(value, bool):
@@ -150,15 +154,24 @@ def _continues(answer: Answer, span: str) -> bool:
 def read_drop(path: Path, part: str = "dev") -> Corpus:
     """Reads a file, or the file for `part` in a folder or zip."""
     with files.blaming(path):
-        content = files.read_part(path, part)
-        if content.startswith(b"PAR1"):
-            questions = list(_from_rows(files.parse_parquet(content), path))
-        else:
-            values = files.parse_json(files.decode(content))
-            questions = list(_from_json(values, path))
-        if not questions:
-            raise UserError("holds no questions")
-        limits.refuse_past(limits.QUESTIONS, len(questions), "the file", "questions")
+        return _parse(path, part, hashlib.sha256(files.read_part(path, part)).digest())
+
+
+@lru_cache(maxsize=2)
+def _parse(path: Path, part: str, content_hash: bytes) -> Corpus:
+    """One command may need the training and the scored questions several times over."""
+    content = files.read_part(path, part)
+    if content.startswith(b"PAR1"):
+        questions = list(_from_rows(files.parse_parquet(content), path))
+    else:
+        text = files.decode(content)
+        del content  # each form of a large file takes hundreds of megabytes
+        values = files.parse_json(text)
+        del text
+        questions = list(_from_json(values, path))
+    if not questions:
+        raise UserError("holds no questions")
+    limits.refuse_past(limits.QUESTIONS, len(questions), "the file", "questions")
     return Corpus.of(questions)
 
 
@@ -216,9 +229,9 @@ def _from_rows(rows: Iterable[Any], path: Path) -> Iterator[Question]:
 def _question(passage_id: str, passage: str, pair: _Pair) -> Question:
     name = f"question {pair.query_id!r}"
     limits.check_text(pair.question, name)
-    answers = pair.answers()
-    for answer in answers:
-        limits.refuse_past(limits.ANSWER_SPANS, len(answer.texts), f"an answer to {name}", "spans")
+    answers, an_answer = pair.answers(), f"an answer to {name}"
+    for answer in dict.fromkeys(answers):
+        limits.refuse_past(limits.ANSWER_SPANS, len(answer.texts), an_answer, "spans")
         for text in answer.texts:
-            limits.check_text(text, f"an answer to {name}")
+            limits.check_text(text, an_answer)
     return Question(passage_id, pair.query_id, passage, pair.question.strip(), tuple(answers))

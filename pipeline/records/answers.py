@@ -25,6 +25,7 @@ _STRETCH = re.compile(r"([pq])([0-9]{1,9}):([0-9]{1,9})")
 # All that is stored as it stands. A head of a user's may answer with any string, and any other
 # string could be the data's text.
 _VALUE = re.compile(r"[-+]?[0-9,]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?|[Yy]es|[Nn]o|")
+_STARTS, _ENDS = re.compile(r"(?<!\w)"), re.compile(r"(?!\w)")
 _PIECE = f"(?:{_STRETCH.pattern}|{_VALUE.pattern})"
 
 
@@ -74,11 +75,23 @@ def _text_of(question: Question, side: str) -> str:
     return question.passage if side == "passage" else question.text
 
 
+def _as_words(text: str, within: str) -> int:
+    """Where it first stands with no letter or digit on either side, or -1."""
+    start = within.find(text)
+    while start >= 0 and not (
+        _STARTS.match(within, start) and _ENDS.match(within, start + len(text))
+    ):
+        start = within.find(text, start + 1)
+    return start
+
+
 def _find(text: str, question: Question) -> str | None:
     """Its first place in the passage or the question: as whole words and in its own case, if so."""
+    for letter, side in _SIDES.items():  # the usual case, with no pattern to compile
+        if (start := _as_words(text, _text_of(question, side))) >= 0:
+            return f"{letter}{start}:{start + len(text)}"
     literal = re.escape(text)
-    words = rf"(?<!\w){literal}(?!\w)"
-    for pattern in (words, f"(?i){words}", literal):
+    for pattern in (rf"(?i)(?<!\w){literal}(?!\w)", literal):
         for letter, side in _SIDES.items():
             found = re.search(pattern, _text_of(question, side))
             if found and found[0].lower() == text.lower():  # the scorer's idea of case
@@ -134,9 +147,8 @@ def write_answers(
 ) -> None:
     """Adds the answers to a record. For an answer that is only text, pass `GivenAnswer([text])`."""
     pairs = sorted(zip(questions, answers, strict=True), key=lambda pair: pair[0])
-    rows = ",\n".join(
-        json.dumps(_stored(answer, question), separators=(",", ":")) for question, answer in pairs
-    )
+    encode = json.JSONEncoder(separators=(",", ":")).encode
+    rows = ",\n".join(encode(_stored(answer, question)) for question, answer in pairs)
     text = f'{{"format": {ANSWERS_FORMAT}, "answers": [\n{rows}\n]}}\n'
     write_atomically(folder / ANSWERS_FILE, text)
 
@@ -153,8 +165,8 @@ def _rebuilt(spans: list[str | None], marks: list[str], question: Question) -> G
     texts: list[str | None] = []
     evidence = []
     for span in spans:
-        if span is None:
-            texts.append(None)
+        if span is None or ":" not in span:  # with no offsets in it, it stands for itself
+            texts.append(span)
             continue
         pieces = [_evidence("span", piece, question) for piece in span.split(" ")]
         texts.append(" ".join(piece.text for piece in pieces))

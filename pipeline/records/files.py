@@ -5,6 +5,7 @@ import io
 import shutil
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,7 @@ def _inert(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@")) else cell
 
 
+@lru_cache(maxsize=64)  # a passage's questions come together
 def passage_key(text: str) -> str:
     """A hash of a passage. It groups its questions, even where the passage has two ids."""
     return digest(text)[:12]

@@ -68,6 +68,8 @@ def in_order_of_scores(questions: list[Question]) -> list[int]:
 
 def _disagreeing(stated: pd.DataFrame, found: pd.DataFrame) -> list[int]:
     """Questions that share an id may come in either order, so each side's are sorted."""
+    if np.isclose(stated[["em", "f1"]], found[["em", "f1"]]).all():
+        return []
     order = ["passage_id", "query_id", "em", "f1"]
     stated, found = stated.sort_values(order), found.sort_values(order)
     agrees = np.isclose(stated[["em", "f1"]], found[["em", "f1"]]).all(axis=1)
@@ -105,8 +107,8 @@ def rescore(params: ParamsFile, record: Record, source: Path | None = None) -> R
     questions, answers = [corpus.questions[row] for row in order], [given[row] for row in order]
     values = record.scores[["em", "f1"]].to_numpy(copy=True)
     for row, (question, answer) in enumerate(zip(questions, answers, strict=True)):
-        if answer.texts is not None:
-            values[row] = score_answer(answer.texts, question.answers)
+        if (texts := answer.texts) is not None:
+            values[row] = score_answer(texts, question.answers)
     scores = record.scores.assign(em=values[:, 0], f1=values[:, 1])
     found = Rescored(record, questions, answers, scores, _disagreeing(record.scores, scores), [])
     return found._replace(warnings=_warnings(record, corpus, found))

@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from pipeline.core.errors import UserError
+from pipeline.core.storage import digest
 from pipeline.data import limits
 from pipeline.data.questions import NO_ANSWER, Answer, Corpus
 from pipeline.data.reader import read_drop
@@ -253,3 +254,12 @@ def test_the_small_split_of_real_drop(drop_dev):
     parts = split_by_passage(read_drop(drop_dev))
     assert [len(part.questions) for part in parts.values()] == [7_094, 2_442]
     assert len({question.passage_id for question in parts["dev"].questions}) == 148
+
+
+def test_a_file_that_is_edited_is_read_again_and_its_hash_is_of_its_rows(tmp_path):
+    path = tmp_path / "dev.json"
+    for passage in ('Caf\u00e9 "one"\n\U0001f6a2', 'Caf\u00e9 "two"\n\U0001f6a2'):
+        pairs = [{"query_id": name, "question": "Wh\u00f6?", "answer": "1"} for name in "ab"]
+        path.write_text(json.dumps({"p": {"passage": passage, "qa_pairs": pairs}}))
+        rows = [["p", name, passage, "Wh\u00f6?"] for name in "ab"]
+        assert read_drop(path).identity() == digest(rows)

@@ -213,7 +213,9 @@ def test_a_record_of_the_first_release_falls_back_on_this_workspaces_predictions
     project, folder, source
 ):
     (folder / "answers.json").unlink()
-    with pytest.raises(UserError, match=r"not its answers.*`cnaqanet run simple_ne`"):
+    with pytest.raises(
+        UserError, match=r"not its answers.*`cnaqanet run simple_ne --profile paper`"
+    ):
         rescore(project, Record.load(folder), source)
     keep_predictions(project, folder, ["June", "42", "Reyes and", "7", "2"])
     found = rescore(project, Record.load(folder), source)
