@@ -186,7 +186,6 @@ class PublishedResults:
     def finished_runs(self, model: str, seeds: Iterable[int] | None = None) -> tuple[str, ...]:
         """The names of those that have a record, though perhaps none on the set. Until one of
         `seeds` has a record the others stand, so that trying a seed takes no row from a table."""
-        # In the model's own order, so that the same runs are one result in every study.
         every = tuple(self._published.runs_of(model))
         if seeds is None:
             return every

@@ -42,10 +42,11 @@ class PublishedFolders:
         return None
 
     def runs_of(self, model: str) -> list[str]:
-        """Those that have a record, first in the order of the model's seeds and then any others."""
+        """Those that have a record, by seed, so that an edit of `seeds` changes no report."""
         renamed = (run for run in self._renamed if run.rpartition("-")[0] == model)
-        runs = dict.fromkeys([*self._catalogue.run_names(model), *renamed])
-        return [run for run in runs if (self.of(run) / "metrics.json").exists()]
+        runs = {*self._catalogue.run_names(model), *renamed}
+        found = (run for run in runs if (self.of(run) / "metrics.json").exists())
+        return sorted(found, key=lambda run: (len(run), run))
 
     def of(self, run: str) -> Path:
         """Where the run's record is, or would be."""

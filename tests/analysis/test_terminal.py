@@ -61,7 +61,7 @@ def test_only_report_with_docs_edits_a_page(project):
 @pytest.mark.parametrize("in_the_study", [False, True])
 def test_trying_another_seed_hides_no_record(project, in_the_study):
     def files():
-        return {path: path.read_bytes() for path in Path("reports").rglob("*.csv")}
+        return {path: path.read_bytes() for path in Path("reports").rglob("*.*")}
 
     values = params()
     values["further"]["models"]["mine"] = {"base": "simple_ne", "network": {"hidden": 8}}

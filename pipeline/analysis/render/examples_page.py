@@ -55,9 +55,13 @@ def _kind_of_error(head: str, labelled_heads: str) -> str:
     return "Right head, wrong answer" if head in labelled_heads.split() else "Wrong head"
 
 
-def _record_to_show(result: Result, seed: int | None) -> Record:
+def _record_to_show(project: Project, result: Result, seed: int | None) -> Record:
     if seed is None:
-        return next((record for record in result.records if record.has_answers), result.records[0])
+        place = {run: at for at, run in enumerate(project.catalogue.run_names(result.model))}
+        return min(
+            result.records,
+            key=lambda own: (not own.has_answers, place.get(own.run_name, len(place))),
+        )
     by_seed = {record.summary.seed: record for record in result.records}
     if seed not in by_seed:
         seeds = ", ".join(map(str, by_seed))
@@ -66,7 +70,7 @@ def _record_to_show(result: Result, seed: int | None) -> Record:
 
 
 def _side(project: Project, result: Result, source: Path | None, seed: int | None = None) -> _Side:
-    found = rescore(project, _record_to_show(result, seed), source)
+    found = rescore(project, _record_to_show(project, result, seed), source)
     heads, labelled = found.scores["head"].tolist(), found.scores["labelled_heads"].tolist()
     right = found.scores["em"].to_numpy() == 1
     # A system that was trained elsewhere has no labels to tell its errors apart by.
