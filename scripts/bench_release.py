@@ -114,7 +114,7 @@ def answers(workspace: Path, dev: Path | None) -> Figures:
     with editing(workspace) as params:
         params["profile"] = "paper"
         params["profiles"]["paper"]["data"]["source"] = "questions"
-    figures = {}
+    figures: Figures = {}
     for words in (("add", "mine", "answers.json"), ("errors", "mine")):
         used = timed(workspace, "cnaqanet", *words)
         figures |= {f"{words[0]}, s of CPU": used.cpu_seconds, f"{words[0]}, MB": used.megabytes}
