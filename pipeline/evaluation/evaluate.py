@@ -49,18 +49,30 @@ def evaluate(
     outputs: Path,
     test: Path | None,
     further_sets: Mapping[str, Corpus] | None = None,
+    on_answered: Callable[[int], None] = lambda questions: None,
 ) -> dict[str, Any]:
-    """Writes the record, and returns its metrics. What holds the data's text goes to `outputs`."""
+    """Writes the record, and returns its metrics. What holds the data's text goes to `outputs`.
+    `on_answered` is told the size of each batch, of any set."""
+
+    def follow(saved: SavedModel) -> None:
+        saved.network.body.register_forward_hook(
+            lambda body, inputs, reading: on_answered(len(reading.passage_mask))
+        )
+
     model = load_model(model_folder, prepare_device())
+    follow(model)
     held_out, count_seen = _answer_held_out(model), _counter_of_seen(model, model_folder)
-    if further_sets:
+    test_scores = _NO_TEST_SCORES
+    if further_sets or test:
         predictor = Predictor(model_folder)
-        for name, corpus in further_sets.items():
+        follow(predictor.model)
+        for name, corpus in (further_sets or {}).items():
             places = record_on(record, name), record_on(outputs, name)
             trained_on = count_seen(corpus, f"the set {name!r}")
             about = _NO_TEST_SCORES | {"evaluated_on": name, "trained_on": trained_on}
             _write(model, _answer_further(predictor, corpus), about, *places)
-    test_scores = _answer_test(model_folder, test, count_seen, outputs) if test else _NO_TEST_SCORES
+        if test:
+            test_scores = _answer_test(predictor, test, count_seen, outputs)
     trained_on = count_seen(held_out.examples.corpus, "the dev part")
     return _write(model, held_out, test_scores | {"trained_on": trained_on}, record, outputs)
 
@@ -169,12 +181,12 @@ def _write_by_id(path: Path, questions: list[Question], predictions: list[Predic
 
 
 def _answer_test(
-    model_folder: Path, test: Path, count_seen: _Counter, outputs: Path
+    predictor: Predictor, test: Path, count_seen: _Counter, outputs: Path
 ) -> dict[str, Any]:
     """Writes the leaderboard file, and gives scores if the test file has answers."""
     corpus = read_drop(test, "test")
     questions = corpus.questions
-    predictions = Predictor(model_folder).answer(questions)
+    predictions = predictor.answer(questions)
     _write_by_id(outputs / "leaderboard.json", questions, predictions)
     if not has_answers(corpus):
         return _NO_TEST_SCORES

@@ -225,7 +225,7 @@ class Planner:
         waited_for = {run for planned in due for run in planned.after}
         jobs = jobs or jobs_that_fit([planned.run.model.parameters for planned in due])
         jobs = max(min(jobs, sum(planned.run not in waited_for for planned in due)), 1)
-        sizes = (self._today.data_summary or {}).get("questions") if due else None
+        sizes = pace.sizes_today(self._today) if due else None
 
         def seconds(planned: PlannedRun) -> float | None:
             parameters, left = planned.run.model.parameters, planned.share_left

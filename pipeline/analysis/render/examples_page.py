@@ -3,6 +3,7 @@
 They hold the data's text, so they go under data/, which git ignores.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,6 +22,7 @@ from pipeline.records.rescoring import Rescored, rescore
 
 _KEEP_PRIVATE = "This page holds text of the data. Keep it out of version control."
 _PAPERS_SLICES = ("arithmetic", "span")
+_MOST_KINDS = 20  # of passage
 _PARTLY_RIGHT = "Partly right (F1 above 0)"
 
 
@@ -53,9 +55,13 @@ def _kind_of_error(head: str, labelled_heads: str) -> str:
     return "Right head, wrong answer" if head in labelled_heads.split() else "Wrong head"
 
 
-def _record_to_show(result: Result, seed: int | None) -> Record:
+def _record_to_show(project: Project, result: Result, seed: int | None) -> Record:
     if seed is None:
-        return next((record for record in result.records if record.has_answers), result.records[0])
+        place = {run: at for at, run in enumerate(project.catalogue.run_names(result.model))}
+        return min(
+            result.records,
+            key=lambda own: (not own.has_answers, place.get(own.run_name, len(place))),
+        )
     by_seed = {record.summary.seed: record for record in result.records}
     if seed not in by_seed:
         seeds = ", ".join(map(str, by_seed))
@@ -64,7 +70,7 @@ def _record_to_show(result: Result, seed: int | None) -> Record:
 
 
 def _side(project: Project, result: Result, source: Path | None, seed: int | None = None) -> _Side:
-    found = rescore(project, _record_to_show(result, seed), source)
+    found = rescore(project, _record_to_show(project, result, seed), source)
     heads, labelled = found.scores["head"].tolist(), found.scores["labelled_heads"].tolist()
     right = found.scores["em"].to_numpy() == 1
     # A system that was trained elsewhere has no labels to tell its errors apart by.
@@ -76,6 +82,14 @@ def _by_value(columns: Iterable[Any]) -> dict[str, np.ndarray]:
     """For each value, the questions for which one of the columns has it."""
     table = np.array([list(column) for column in columns])
     return {value: (table == value).any(axis=0) for value in np.unique(table).tolist() if value}
+
+
+def _kinds_of_passage(passage_ids: list[str]) -> dict[str, np.ndarray]:
+    """By the start of an id, such as `nfl` in nfl_12. None where the ids do not tell kinds."""
+    kind_of = {own: re.split(r"[\W\d_]", own)[0] or "other" for own in set(passage_ids)}
+    if not 1 < len(set(kind_of.values())) <= _MOST_KINDS:
+        return {}
+    return _by_value([map(kind_of.get, passage_ids)])
 
 
 def _filters(
@@ -90,6 +104,7 @@ def _filters(
     partly = [~side.right & (side.found.scores["f1"].to_numpy() > 0) for side in sides]
     filters = [
         _Filter("Type", _by_value([scores[0]["type"]])),
+        _Filter("Passage", _kinds_of_passage(scores[0]["passage_id"].tolist())),
         _Filter("Head", _by_value(own["head"] for own in scores)),
         _Filter("Slice", {own.name: own.rows for own in offered}, slice_name),
         _Filter("Kind of error", kinds | {_PARTLY_RIGHT: np.any(partly, axis=0)}),
@@ -124,6 +139,7 @@ def _content(sides: Sequence[_Side], filters: list[_Filter], shown: np.ndarray) 
         text: place for place, text in enumerate(dict.fromkeys(q.passage for q in questions))
     }
     return {
+        "largestCount": max(s.found.record.summary.parameters.network.max_count for s in sides),
         "passages": list(passages),
         "questions": [
             {
