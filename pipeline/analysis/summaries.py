@@ -1,24 +1,31 @@
 """What MLflow shows of each study, as plain values. Nothing is drawn or written for them."""
 
+import re
+import textwrap
 from collections.abc import Collection
 from pathlib import PurePosixPath
 from typing import TypedDict
 
 from pipeline.analysis.profile import ProfileAnalysis
+from pipeline.analysis.render.table_text import markdown_grid, markdown_notes
 from pipeline.analysis.results import PublishedResults
-from pipeline.analysis.stats.verdicts import NO_VERDICT, why_no_verdict
-from pipeline.analysis.studies import StudyReport
+from pipeline.analysis.stats.verdicts import NO_VERDICT, why_no_verdict, with_marks
+from pipeline.analysis.studies import StudyReport, by_size
+from pipeline.analysis.tables.contrasts import intervals_name
+from pipeline.analysis.tables.table import Cell, Table
 from pipeline.config.project import Project
 from pipeline.core.errors import UserError, warn
 
 # In the report's folder: the list of the files that it last wrote, and its page.
 INDEX, PAGE = ".generated", "report.html"
+_MOST_ROWS, _LONGEST_WORDS = 10, 400  # a finding shares MLflow's description with the user's notes
 
 
 class StudySummary(TypedDict):
     title: str
     files: list[str]  # from the report's folder, as it last wrote them
-    tables: str  # its differences and its scores, in Markdown
+    page: str | None  # the one of them that is the report's page
+    finding: str  # in Markdown
     f1_differences: dict[str, str]  # from the baseline, by model
 
 
@@ -31,17 +38,19 @@ def study_summaries(project: Project, published: PublishedResults) -> dict[str, 
     try:
         analysis = ProfileAnalysis(project, published)
         differences = {name: _f1_differences(analysis.report(name)) for name in studies}
+        findings = {name: _finding(analysis.report(name)) for name in studies}
     except UserError as error:
         warn(f"MLflow shows no differences from a baseline, since {error}")
-        differences = {}
+        differences, findings = {}, {}
     summaries = {}
     for name, study in studies.items():
         files = [file for file in written if _owner(file, studies) == name]
-        main = [file for file in (f"analysis/{name}-differences.md", f"{name}.md") if file in files]
+        page = PAGE if files and PAGE in written else None
         summaries[name] = StudySummary(
             title=study.title,
-            files=[*files, PAGE] if files and PAGE in written else files,
-            tables="\n\n".join((folder / file).read_text("utf-8-sig").strip() for file in main),
+            files=[*files, page] if page else files,
+            page=page,
+            finding=findings.get(name, "It has no finding, since a record is damaged."),
             f1_differences=differences.get(name, {}),
         )
     return summaries
@@ -55,6 +64,29 @@ def _owner(file: str, studies: Collection[str]) -> str | None:
     return max(
         (name for name in studies if path.stem.startswith(f"{name}-")), key=len, default=None
     )
+
+
+def _finding(report: StudyReport) -> str:
+    """What the study is, and the answers to its own questions, the largest first."""
+    study, questions = report.study, sorted(report.questions, key=by_size)
+    rows: list[list[Cell]] = []
+    for contrast in questions[:_MOST_ROWS]:
+        verdict = report.verdicts[contrast]
+        words = verdict.words.partition(":")[0] if verdict.ruling else verdict.words
+        rows.append([contrast.name, verdict.estimate.interval, with_marks(words, verdict.marks)])
+    against = f"Model, less {report.label(study.baseline)}"
+    what = {"grid": "Effect", "steps": "Step"}.get(study.kind, against)
+    columns = [what, f"F1, with {intervals_name(report)}", "Verdict"]
+    sentences = [textwrap.shorten(study.description, _LONGEST_WORDS)] if study.description else []
+    if len(report.present) < len(study.models):
+        sentences.append(f"Run so far: {len(report.present)} of {len(study.models)} models.")
+    if stale := sum(bool(result.stale_in) for result in report.present):
+        sentences.append(f"Stale: {stale} of {len(report.present)} models.")
+    if len(questions) > len(rows):
+        sentences.append(f"The table has the {len(rows)} largest of {len(questions)} rows.")
+    table = Table(study.title, columns, rows, sentences)
+    grid = re.sub(r"([ -])\1{3,}", r"\1\1\1", markdown_grid(table))  # without its padding
+    return f"{markdown_notes(table)}\n\n{grid}".strip()
 
 
 def _f1_differences(report: StudyReport) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""All that relies on MLflow's private parts. Check this file first after an upgrade of MLflow."""
+"""All that relies on MLflow's private parts, with opening.js. Check both after an upgrade."""
 
 import json
 import os
@@ -20,14 +20,8 @@ _COLUMNS_WITH_PATHS = [
     ("model_versions", "source"),
     ("model_versions", "storage_location"),
 ]
-# The UI keeps its place after a `#`, which no server sees, so only the page itself can redirect.
-# Its links drop `workflowType`, and it then falls back on the stored choice. On a first visit it
-# would also open a chat panel, which pushes the scores out of view.
-_OPENING_SCRIPT = """<script>
-localStorage["mlflow.workflowType_v1"] ??= '"machine_learning"';
-localStorage["mlflow.assistant.fab.autoOpenedOnFirstLoad_v1"] ??= "true";
-if (!location.hash) history.replaceState(null, "", %s);
-</script>"""
+_OPENING_SCRIPT = Path(__file__).with_name("opening.js")
+_OUR_VIEW = '"createdAt": 0, "state"'  # the UI writes a view in another way
 
 
 def is_database(uri: str) -> bool:
@@ -35,6 +29,16 @@ def is_database(uri: str) -> bool:
     from mlflow.store.db.db_types import DATABASE_ENGINES
 
     return re.split("[+:]", uri)[0] in DATABASE_ENGINES
+
+
+def ping(uri: str) -> None:
+    """Raises unless the store answers. It writes nothing."""
+    from mlflow import MlflowClient
+
+    if is_database(uri):
+        schema_of(uri)
+    else:
+        MlflowClient(uri).search_experiments(max_results=1)
 
 
 @cache
@@ -91,17 +95,16 @@ def artifacts_at(client: Any, location: str) -> Any:
     return get_artifact_repository(location, tracking_uri=client.tracking_uri)
 
 
-def saved_view(
-    name: str, columns: list[tuple[str, str]], widths: dict[str, int], **state: Any
-) -> str:
-    """A view as the UI stores it. A column is a kind and a key, and `widths` are by key."""
-    ids = {key: f"{kind}.`{key}`" for kind, key in columns}
-    state |= {
-        "selectedColumns": list(ids.values()),
-        "columnOrder": list(ids.values()),
-        "columnWidths": {ids[key]: width for key, width in widths.items()},
-    }
+def saved_view(name: str, columns: dict[tuple[str, str], int], **state: Any) -> str:
+    """A view as the UI stores it. A column is a kind and a key, and has a width in pixels."""
+    widths = {f"{kind}.`{key}`": width for (kind, key), width in columns.items()}
+    state |= {"selectedColumns": list(widths), "columnOrder": list(widths), "columnWidths": widths}
     return json.dumps({"name": name, "createdAt": 0, "state": json.dumps(state)})
+
+
+def is_our_view(value: str) -> bool:
+    """Whether it is as `saved_view` wrote it, and the user has not overwritten it."""
+    return _OUR_VIEW in value
 
 
 def server_application(uri: str, artifacts: Path, page: str) -> Any:
@@ -117,6 +120,7 @@ def server_application(uri: str, artifacts: Path, page: str) -> Any:
     from mlflow.server.fastapi_app import app
 
     index = Path(pages.static_folder, "index.html").read_text("utf-8")
-    opening = index.replace("<head>", f"<head>{_OPENING_SCRIPT % json.dumps(page)}", 1)
+    script = f"<script>{_OPENING_SCRIPT.read_text('utf-8')}cnaqanet({json.dumps(page)})</script>"
+    opening = index.replace("<head>", f"<head>{script}", 1)
     pages.view_functions["serve"] = lambda: opening
     return app

@@ -81,20 +81,27 @@ def log_progress(checkpoints: Path, progress: bytes, started: float, ending: str
     """`progress` is the file that training keeps, and `ending` its status once it has ended."""
     from pipeline.identity.commit import Commit  # these are slow, and a short run never needs them
     from pipeline.identity.provenance import Provenance
+    from pipeline.tracking.labels import first_tags
     from pipeline.tracking.runs import Training, log_training, provenance_tags
 
     about = json.loads(progress)
     commit = Commit.noted(checkpoints) or Commit()
     made_by = Provenance(parameters=about["parameters"], seed=about["seed"], **commit.model_dump())
     training = Training(
-        about["model"], made_by.seed, about["run_id"], made_by.deciding, about["history"], started
+        model=about["model"],
+        seed=made_by.seed,
+        run_id=about["run_id"],
+        parameters=made_by.deciding,
+        history=about["history"],
+        started=started,
+        first_tags=first_tags(about["profile"], about["model"], made_by.seed),
     )
     # With fewer epochs it has either run out of patience or lost its Ray worker. In the one case
     # `evaluate` ends the run, and in the other `end_if_abandoned` does.
     if ending == "FINISHED" and len(training.history) < made_by.parameters.training.epochs:
         ending = None
     with suppress(store.Outage):  # the report speaks of it, once
-        client = store.connect()
+        client = store.connect(unless_it_hung=True)
         with store.Attempts(client).to_log(training.name), store.lock():
             run = log_training(client, store.runs_experiment(client, about["profile"]), training)
             if tags.RECORD in run.data.tags:  # it is trained again, and gives the same curve

@@ -21,12 +21,20 @@ from pipeline.records.files import sets_of
 from pipeline.tracking import packaging, tags
 from pipeline.tracking.store import is_deleted, is_lost, runs_in
 
-_CURVES = {"loss": "train_loss", "em": "dev_em", "f1": "dev_f1"}  # by the history's column
+_CURVE = re.compile("train_loss|(dev|aside)_(em|f1)")
+_PRECISION = "training.precision"
 _SCORE_TOLERANCE = 1e-6
 _MEASURED = "measured"
 _TIMES_OF_FIRST_RELEASE = "unknown: the start is when MLflow first saw the run"
 
 Point = tuple[str, int]  # a metric and its epoch, which is 0 for a score of the whole run
+
+
+def curves_of(parameters: Mapping[str, Any]) -> dict[str, str]:
+    """The metric for each column of a history. A score is named for the questions that it is of."""
+    is_aside = parameters.get("data.aside") or parameters.get("data.choose_on") == "aside"
+    part = "aside" if is_aside else "dev"
+    return {"loss": "train_loss", "em": f"{part}_em", "f1": f"{part}_f1"}
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,7 @@ class Training:
     started: float
     times_from: str = _MEASURED  # tells a reader how far to trust `started`
     final_scores: Mapping[str, float] = field(default_factory=dict)
+    first_tags: Mapping[str, str] = field(default_factory=dict)  # for a run that is new to MLflow
 
     @property
     def name(self) -> str:
@@ -55,10 +64,10 @@ class Training:
         points, time = {}, self.started
         for row in self.history:
             time += row["seconds"]
-            for column, metric in _CURVES.items():
+            for column, metric in curves_of(self.parameters).items():
                 points[metric, int(row["epoch"])] = row[column], time
         for metric, value in self.final_scores.items():
-            points[_allowed_name(metric), 0] = value, time
+            points[tags.allowed_key(metric), 0] = value, time
         return points
 
 
@@ -75,7 +84,9 @@ def log_training(client: Any, experiment: Any, training: Training) -> Any:
         if (metric, epoch) not in logged
     ]
     values = {"model": training.model, "seed": training.seed, **training.parameters}
-    texts = {_allowed_name(key): _text(value) for key, value in values.items()}
+    if values.get(_PRECISION) == "auto":  # MLflow cannot amend it, so it waits for the record
+        del values[_PRECISION]
+    texts = {tags.allowed_key(key): _text(value) for key, value in values.items()}
     params = [Param(key, text) for key, text in texts.items() if key not in run.data.params]
     client.log_batch(run.info.run_id, metrics, params)
     return run
@@ -98,14 +109,14 @@ def _find_or_create(
         if not any(gap > _SCORE_TOLERANCE for gap in gaps):
             return run, logged
     own = {tags.KEY: training.key, tags.RUN_ID: training.run_id, tags.TIMES: training.times_from}
-    started = round(1000 * training.started)
-    return client.create_run(experiment.experiment_id, started, own, training.name), {}
+    own |= {tags.NAME: training.name, **training.first_tags}
+    return client.create_run(experiment.experiment_id, round(1000 * training.started), own), {}
 
 
 def _logged_points(client: Any, run: Any) -> dict[Point, float]:
     points: dict[Point, float] = {}
     for metric, last_value in run.data.metrics.items():
-        if metric in _CURVES.values():
+        if _CURVE.fullmatch(metric):
             curve = client.get_metric_history(run.info.run_id, metric)
             points |= {(metric, point.step): point.value for point in curve}
         else:
@@ -113,33 +124,33 @@ def _logged_points(client: Any, run: Any) -> dict[Point, float]:
     return points
 
 
-def _allowed_name(name: str) -> str:
-    return re.sub(r"[^\w. -]", "_", name)
-
-
 def _text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
-def log_record(client: Any, experiment: Any, record: Record) -> Any:
+def log_record(
+    client: Any, experiment: Any, record: Record, first_tags: Mapping[str, str] | None = None
+) -> Any:
     """Returns the record's run. Hold the store's lock."""
     summary, added = record.summary, Added.find(record.folder)
     started, finished, times_from = _times(record)
+    precision = summary.hardware.get("precision") or summary.parameters.training.precision
     training = Training(
         model=summary.model,
         seed=summary.seed,
         run_id=summary.run_id,
-        parameters={} if added else summary.deciding,
+        parameters={} if added else summary.deciding | {_PRECISION: precision},
         history=record.history.to_dict("records"),
         started=started,
         times_from=times_from,
         final_scores=_final_scores(record) | ({} if added else {"best_epoch": summary.best_epoch}),
+        first_tags=first_tags or {},
     )
     run = log_training(client, experiment, training)
     if is_deleted(run):
         return run
     identity, folder_digest = run.info.run_id, record_digest(record.folder)
-    if not holds_record(run, folder_digest):
+    if not holds_record(run, folder_digest) or lacks_curves(run, summary):
         for path in _files_in(record.folder):
             place = Path("record", path).parent.as_posix()
             client.log_artifact(identity, str(record.folder / path), place)
@@ -174,6 +185,12 @@ def holds_record(run: Any, folder_digest: str) -> bool:
     if run.data.tags.get(tags.RECORD) != folder_digest:
         return False
     return is_deleted(run) or not is_lost(run.info.artifact_uri, "record/metrics.json")
+
+
+def lacks_curves(run: Any, summary: Summary) -> bool:
+    """Earlier releases called every curve `dev_f1`. MLflow cannot rename one, so it gets a twin."""
+    logged = run.data.metrics
+    return "dev_f1" in logged and curves_of(summary.deciding)["f1"] not in logged
 
 
 def lacks_model(client: Any, run: Any, summary: Summary, name: str) -> bool:
@@ -231,10 +248,12 @@ def _explanation(record: Record, added: Added | None) -> str:
             f"`f1` and `em` score its answers to {summary.questions:,} held-out questions, "
             f"of which it left {added.missing:,} unanswered."
         )
+    curves = curves_of(summary.deciding)
+    aside = ", on passages set aside from training" * (curves["f1"] != "dev_f1")
     return (
         f"`f1` and `em` are this run's result: the scores of its best epoch, {summary.best_epoch}, "
-        f"on {summary.questions:,} held-out questions. `dev_f1` and `dev_em` are the curves by "
-        "which that epoch was chosen, and a list shows their last point, "
+        f"on {summary.questions:,} held-out questions. `{curves['f1']}` and `{curves['em']}` are "
+        f"the curves by which that epoch was chosen{aside}, and a list shows their last point, "
         f"epoch {len(record.history)}."
     )
 

@@ -5,8 +5,11 @@ import os
 import re
 import sqlite3
 import textwrap
+import threading
+import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from concurrent.futures import Future
+from contextlib import closing, contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -16,11 +19,15 @@ from filelock import FileLock
 
 from pipeline.core.errors import UserError, warn
 from pipeline.core.layout import home, state
+from pipeline.core.storage import digest
 from pipeline.tracking import internals, tags
 
 _SQLITE = "sqlite:///"
 _SAFE_IN_URI = "/:\\ "
 _RUNS_A_PAGE = 1_000
+_SECONDS_TO_ANSWER = 10
+_SECONDS_LEFT_ALONE = 300  # after it hung, by the runs that train meanwhile
+_PASSWORD = re.compile(r"(?<=://)[^/\s]*@")
 _LONGEST_CAUSE = 600  # a proxy's answer may be a whole page
 _DAMAGE = re.compile("malformed|not a database|no such (table|column)")
 _STARTING_ANEW = (
@@ -77,14 +84,22 @@ def prepare_environment() -> None:
         os.environ.setdefault(name, value)
 
 
-def connect() -> Any:
-    """A client of the store, or an `Outage`. The workspace's database is made or migrated."""
+def connect(unless_it_hung: bool = False) -> Any:
+    """A client of the store, or an `Outage`. The workspace's database is made or migrated.
+
+    Training passes `unless_it_hung`, so that one run after another does not wait for the store.
+    """
+    with suppress(FileNotFoundError):
+        if unless_it_hung and time.time() - _note_of_hang().stat().st_mtime < _SECONDS_LEFT_ALONE:
+            raise Outage(f"{_name()} hung a moment ago.")
     prepare_environment()
     import mlflow
 
     logging.getLogger("mlflow").setLevel(logging.ERROR)
     logging.getLogger("alembic").setLevel(logging.ERROR)
     try:
+        if not tracking_uri().startswith(_SQLITE):
+            _require_answer()
         with lock():
             if internals.is_database(tracking_uri()):
                 _require_schema()
@@ -96,6 +111,25 @@ def connect() -> Any:
     except Exception as error:  # each store and transport fails in its own way
         raise _outage(error) from error
     return client
+
+
+def _note_of_hang() -> Path:
+    return state(f"mlflow-{digest(tracking_uri())[:12]}.hung")
+
+
+def _require_answer() -> None:
+    """Asks the least that it can, in a thread, since a database's driver may wait for ever."""
+    answer: Future[None] = Future()
+
+    def ask() -> None:
+        try:
+            answer.set_result(internals.ping(tracking_uri()))
+        except Exception as error:
+            answer.set_exception(error)
+
+    threading.Thread(target=ask, daemon=True).start()
+    answer.result(_SECONDS_TO_ANSWER)
+    _note_of_hang().unlink(missing_ok=True)
 
 
 def _require_schema() -> None:
@@ -152,18 +186,32 @@ def _name() -> str:
     return database().name if own_database() else "the store in MLFLOW_TRACKING_URI"
 
 
-def _damage_behind(error: BaseException | None) -> str | None:
-    """What SQLite said, if the error comes from a damaged database."""
-    while error and not isinstance(error, sqlite3.Error):
+def _behind(error: BaseException | None, kind: type[BaseException]) -> BaseException | None:
+    """The error itself or its nearest cause of this kind."""
+    while error and not isinstance(error, kind):
         error = error.__cause__ or error.__context__
-    return str(error) if error and _DAMAGE.search(str(error)) else None
+    return error
+
+
+def _damage_behind(error: BaseException) -> str | None:
+    """What SQLite said, if the error comes from a damaged database."""
+    said = str(_behind(error, sqlite3.Error))
+    return said if _DAMAGE.search(said) else None
 
 
 def _outage(error: Exception) -> Outage:
     if damage := _damage_behind(error):
         return Outage(f"{_name()} is damaged ({damage}). Restore a backup of it. {_STARTING_ANEW}")
+    if _behind(error, TimeoutError):
+        state().mkdir(exist_ok=True)
+        _note_of_hang().touch()
+        fault = "does not answer"
+    elif refusal := _behind(error, ConnectionError):
+        fault = f"cannot be reached ({refusal})"
+    else:
+        fault = f"cannot be used ({_brief(error)})"
     return Outage(
-        f"{_name()} cannot be used ({_brief(error)}). Once it can be, `cnaqanet ui` fills it in."
+        f"{_name()} {fault}. The records are safe, and once it works `cnaqanet ui` fills it in."
     )
 
 
@@ -231,7 +279,8 @@ def is_lost(location: str, file: str) -> bool:
 
 
 def _brief(error: Exception) -> str:
-    return f"{type(error).__name__}: {textwrap.shorten(str(error), _LONGEST_CAUSE)}"
+    said = _PASSWORD.sub("", str(error))
+    return f"{type(error).__name__}: {textwrap.shorten(said, _LONGEST_CAUSE)}"
 
 
 class Attempts:
@@ -249,7 +298,7 @@ class Attempts:
         except Outage:
             raise
         except Exception as error:
-            if _damage_behind(error):
+            if _damage_behind(error) or _behind(error, TimeoutError):
                 raise _outage(error) from error
             try:
                 self._client.search_experiments(max_results=1)

@@ -1,4 +1,4 @@
-"""A study's entry in MLflow: its main tables as the description, and its files as artifacts."""
+"""A study's entry in MLflow: its finding as the description, and its files as artifacts."""
 
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
@@ -34,13 +34,14 @@ def update_entry(
         for name in study["files"]:
             place = PurePosixPath(_FOLDER, name).parent
             client.log_artifact(entry.info.run_id, str(folder / name), str(place))
-    name = entry.data.tags[tags.STUDY]
-    runs, artifacts = ui.list_page(of_runs, name), ui.run_page(entry, "/artifacts")
-    text = (
-        f"[This study's runs]({runs}) · [Its figures and all its tables]({artifacts})\n\n"
-        f"{study['tables'] or 'It has no tables yet. `cnaqanet report` writes them.'}\n\n"
-        f"The tables are those that the report last wrote to `{folder.as_posix()}`. "
-        f"The filter for this study's runs is `` {ui.study_filter(name)} ``."
-    )
+    links = [f"[This study's runs]({ui.list_page(of_runs, entry.data.tags[tags.STUDY])})"]
+    if study["files"]:
+        links.append(f"[Its tables and figures]({ui.run_page(entry, '/artifacts')})")
+    if study["page"]:
+        page = ui.run_page(entry, f"/artifacts/{_FOLDER}/{study['page']}")
+        links.append(f"[The report, with every caveat]({page})")
+    elif not study["files"]:
+        links.append("`cnaqanet report` writes its tables and figures.")
+    text = f"{' · '.join(links)}\n\n{study['finding']}"
     wanted = {tags.TITLE: study["title"], tags.STATE: "current", tags.REPORT: contents}
     tags.write_tags(client, entry, tags.description(entry.data.tags, text) | wanted)

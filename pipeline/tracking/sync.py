@@ -12,8 +12,15 @@ from pipeline.core.layout import home, run_name
 from pipeline.identity.today import Today
 from pipeline.records import Record, Summary
 from pipeline.tracking import store, tags, ui
+from pipeline.tracking.labels import first_tags, model_tags
 from pipeline.tracking.live import end_if_abandoned
-from pipeline.tracking.runs import holds_record, lacks_model, log_record, record_digest
+from pipeline.tracking.runs import (
+    holds_record,
+    lacks_curves,
+    lacks_model,
+    log_record,
+    record_digest,
+)
 from pipeline.tracking.studies import create_entry, update_entry
 
 if TYPE_CHECKING:
@@ -23,11 +30,13 @@ if TYPE_CHECKING:
 def sync_records(records: Iterable[Record]) -> None:
     """Logs runs as they end, before they are published. No failure here fails a run."""
     with suppress(store.Outage):  # the report speaks of it, once
-        client = store.connect()
+        client = store.connect(unless_it_hung=True)
         attempts = store.Attempts(client)
         for record in records:
+            profile, model, seed = record.summary.profile, record.summary.model, record.summary.seed
             with attempts.to_log(record.folder.name), store.lock():
-                log_record(client, store.runs_experiment(client, record.summary.profile), record)
+                experiment = store.runs_experiment(client, profile)
+                log_record(client, experiment, record, first_tags(profile, model, seed))
 
 
 def _name_of(run: Any) -> str:
@@ -69,9 +78,9 @@ class RunTags:
         """For a run that no table counts."""
         ours = (tags.IN_STUDY, tags.DIFFERENCE_IN, tags.STALE_IN)
         wanted: dict[str, str | None] = {key: None for key in run.data.tags if key.startswith(ours)}
-        catalogue, name = self._project.catalogue, run.data.params.get("model")
-        if model := catalogue.models.get(name) or catalogue.added.get(name):
-            wanted[tags.TITLE] = model.title
+        if {"model", "seed"} <= run.data.params.keys():  # a kill may have come before these
+            model, seed = run.data.params["model"], int(run.data.params["seed"])
+            wanted |= model_tags(self._project.catalogue, model, seed, run.data.tags)
         return wanted | {tags.STATE: state}
 
 
@@ -126,7 +135,11 @@ class ProfileSync:
         summary, contents = Summary.find(folder), record_digest(folder)
         assert summary
         run = next((run for run in namesakes if holds_record(run, contents)), None)
-        if run is None or lacks_model(self._client, run, summary, folder.name):
+        if (
+            not run
+            or lacks_curves(run, summary)
+            or lacks_model(self._client, run, summary, folder.name)
+        ):
             record = self._load(folder)
             with store.lock():
                 run = log_record(self._client, self.experiment, record)
@@ -168,6 +181,6 @@ class ProfileSync:
         for entry in entries.values():  # params.yaml no longer has these
             if store.own_database() and not store.is_deleted(entry):
                 tags.write_tags(client, entry, {tags.STATE: "stale"})
-        ui.save_views(client, of_runs, of_studies, self._studies)
-        text = f"Each study's tables, intervals and figures: {', '.join(links)}."
+        ui.save_views(client, of_runs, of_studies, self._project.reported_studies().values())
+        text = f"Each study's finding, tables and figures: {', '.join(links)}."
         tags.write_experiment_tags(client, of_runs, tags.description(of_runs.tags, text))

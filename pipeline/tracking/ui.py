@@ -3,13 +3,15 @@
 import os
 import socket
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from typing import Any
 
+from pipeline.config.catalogue import StudyModels
 from pipeline.core.errors import UserError
-from pipeline.core.layout import state
+from pipeline.core.layout import home, state
 from pipeline.tracking import tags
-from pipeline.tracking.internals import SAVED_VIEW, saved_view, server_application
+from pipeline.tracking.internals import SAVED_VIEW, is_our_view, saved_view, server_application
+from pipeline.tracking.labels import factor_keys
 from pipeline.tracking.store import prepare_environment, tracking_uri
 
 _ALL, _OF_STUDY = "cnaqanet", "cnaqanet-"  # the keys of views
@@ -30,27 +32,39 @@ def run_page(run: Any, tab: str = "") -> str:
     return f"#/experiments/{run.info.experiment_id}/runs/{run.info.run_id}{tab}?{_FOR_MODELS}"
 
 
-def _view_of_runs(study: str | None) -> str:
-    columns = [("tags", tags.TITLE), ("metrics", "f1"), ("metrics", "em"), ("tags", tags.STATE)]
-    widths = {tags.TITLE: 290, "f1": 90, "em": 90, tags.STATE: 130}
-    if study:
-        columns.insert(2, ("tags", f"{tags.DIFFERENCE_IN}{study}"))
-        widths[f"{tags.DIFFERENCE_IN}{study}"] = 250
-    name, condition = (f"Study {study}", study_filter(study)) if study else ("All runs", "")
-    return saved_view(name, columns, widths, searchFilter=condition)
+def _view_of_runs(study: StudyModels | None) -> str:
+    """A grid's view has a column for each factor, in place of the titles that they make up."""
+    title, state = {("tags", tags.TITLE): 290}, {("tags", tags.STATE): 130}
+    seed, f1, em = {("params", "seed"): 70}, {("metrics", "f1"): 80}, {("metrics", "em"): 80}
+    if not study:
+        columns = title | seed | f1 | em | state | {("tags", tags.DVC_EXPERIMENT): 200}
+        return saved_view("All runs", columns, searchFilter="")
+    difference = {("tags", f"{tags.DIFFERENCE_IN}{study.name}"): 250}
+    factors = {("tags", key): 40 + 7 * len(key) for key in factor_keys(study).values()}
+    if study.kind == "grid":
+        columns = seed | f1 | factors | difference | em | state
+    else:
+        columns = title | seed | f1 | difference | em | state | factors
+    return saved_view(f"Study {study.name}", columns, searchFilter=study_filter(study.name))
 
 
-def save_views(client: Any, of_runs: Any, of_studies: Any, studies: Iterable[str]) -> None:
-    """In a profile's two experiments. A view that the user has overwritten stays theirs."""
-    views = {f"{SAVED_VIEW}{_OF_STUDY}{study}": _view_of_runs(study) for study in studies}
-    views[f"{SAVED_VIEW}{_ALL}"] = _view_of_runs(None)
-    tags.write_experiment_tags(client, of_runs, views | of_runs.tags)
-    for key in of_runs.tags.keys() - views:
-        if of_runs.tags[key] == _view_of_runs(key.removeprefix(f"{SAVED_VIEW}{_OF_STUDY}")):
-            client.delete_experiment_tag(of_runs.experiment_id, key)
-    columns = [("tags", tags.TITLE), ("tags", tags.STATE)]
-    views = {f"{SAVED_VIEW}{_ALL}": saved_view("All studies", columns, {tags.TITLE: 400})}
-    tags.write_experiment_tags(client, of_studies, views | of_studies.tags)
+def save_views(client: Any, of_runs: Any, of_studies: Any, studies: Iterable[StudyModels]) -> None:
+    """In a profile's two experiments."""
+    views = {f"{_OF_STUDY}{study.name}": _view_of_runs(study) for study in studies}
+    _replace_views(client, of_runs, views | {_ALL: _view_of_runs(None)})
+    columns = {("tags", tags.TITLE): 400, ("tags", tags.STATE): 130}
+    _replace_views(client, of_studies, {_ALL: saved_view("All studies", columns)})
+
+
+def _replace_views(client: Any, experiment: Any, views: dict[str, str]) -> None:
+    """A view that the user has made or overwritten stays theirs."""
+    wanted = {f"{SAVED_VIEW}{key}": view for key, view in views.items()}
+    for key, value in experiment.tags.items():
+        if not (key.startswith(f"{SAVED_VIEW}{_ALL}") and is_our_view(value)):
+            wanted.pop(key, None)
+        elif key not in wanted:
+            client.delete_experiment_tag(experiment.experiment_id, key)
+    tags.write_experiment_tags(client, experiment, wanted)
 
 
 def serve(page: str, port: int) -> None:
@@ -69,8 +83,12 @@ def serve(page: str, port: int) -> None:
 
     prepare_environment()
     application = server_application(uri, state("artifacts"), f"/{page}")
-    # The app's start-up work is all for MLflow's tools for chat models.
-    config = uvicorn.Config(application, log_level="warning", lifespan="off")
+    log = state("logs", f"mlflow-{port}.log")
+    log.parent.mkdir(parents=True, exist_ok=True)
+    print(f"The server's log is {log.relative_to(home())}")
     print(f"Open http://127.0.0.1:{port}/ (Ctrl-C ends it)", flush=True)
-    with listener, suppress(KeyboardInterrupt):
-        uvicorn.Server(config).run([listener])
+    with log.open("w", buffering=1) as file, redirect_stdout(file), redirect_stderr(file):
+        # The app's start-up work is all for MLflow's tools for chat models.
+        config = uvicorn.Config(application, log_level="warning", lifespan="off")
+        with listener, suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])
