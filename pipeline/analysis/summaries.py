@@ -6,13 +6,14 @@ from collections.abc import Collection
 from pathlib import PurePosixPath
 from typing import TypedDict
 
+from pipeline.analysis.notes import some
 from pipeline.analysis.profile import ProfileAnalysis
 from pipeline.analysis.render.table_text import markdown_grid, markdown_notes
 from pipeline.analysis.results import PublishedResults
 from pipeline.analysis.stats.verdicts import NO_VERDICT, why_no_verdict, with_marks
 from pipeline.analysis.studies import StudyReport, by_size
 from pipeline.analysis.tables.contrasts import intervals_name
-from pipeline.analysis.tables.table import Cell, Table
+from pipeline.analysis.tables.table import Cell, Table, signed
 from pipeline.config.project import Project
 from pipeline.core.errors import UserError, warn
 
@@ -67,24 +68,33 @@ def _owner(file: str, studies: Collection[str]) -> str | None:
 
 
 def _finding(report: StudyReport) -> str:
-    """What the study is, and the answers to its own questions, the largest first."""
+    """What is established, what the study is, and a table of its own questions, largest first.
+
+    MLflow shows only the first few lines until it is asked for more.
+    """
     study, questions = report.study, sorted(report.questions, key=by_size)
     rows: list[list[Cell]] = []
-    for contrast in questions[:_MOST_ROWS]:
+    established = []
+    for contrast in questions:
         verdict = report.verdicts[contrast]
         words = verdict.words.partition(":")[0] if verdict.ruling else verdict.words
         rows.append([contrast.name, verdict.estimate.interval, with_marks(words, verdict.marks)])
-    against = f"Model, less {report.label(study.baseline)}"
-    what = {"grid": "Effect", "steps": "Step"}.get(study.kind, against)
-    columns = [what, f"F1, with {intervals_name(report)}", "Verdict"]
-    sentences = [textwrap.shorten(study.description, _LONGEST_WORDS)] if study.description else []
+        if verdict.sign:
+            figure = f"{signed(float(verdict.estimate.delta))} F1"
+            established.append(with_marks(contrast.name, [figure, *verdict.marks]))
+    sentences = [f"Established: {some(established, most=4) or 'nothing so far'}."]
     if len(report.present) < len(study.models):
         sentences.append(f"Run so far: {len(report.present)} of {len(study.models)} models.")
     if stale := sum(bool(result.stale_in) for result in report.present):
         sentences.append(f"Stale: {stale} of {len(report.present)} models.")
-    if len(questions) > len(rows):
-        sentences.append(f"The table has the {len(rows)} largest of {len(questions)} rows.")
-    table = Table(study.title, columns, rows, sentences)
+    if study.description:
+        sentences.append(textwrap.shorten(study.description, _LONGEST_WORDS))
+    if len(rows) > _MOST_ROWS:
+        sentences.append(f"The table has the {_MOST_ROWS} largest of {len(rows)} differences.")
+    against = f"Against {report.label(study.baseline)}"
+    what = {"grid": "Effect", "steps": "Step"}.get(study.kind, against)
+    columns = [what, f"F1, with {intervals_name(report)}", "Verdict"]
+    table = Table(study.title, columns, rows[:_MOST_ROWS], sentences)
     grid = re.sub(r"([ -])\1{3,}", r"\1\1\1", markdown_grid(table))  # without its padding
     return f"{markdown_notes(table)}\n\n{grid}".strip()
 

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import sqlite3
+import sys
 import warnings
 from contextlib import closing
 from functools import cache
@@ -116,6 +117,8 @@ def server_application(uri: str, artifacts: Path, page: str) -> Any:
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
     }
     warnings.filterwarnings("ignore", "starlette.middleware.wsgi")  # meant for MLflow's authors
+    # Without its extras, each request would try this import anew, and fail the others meanwhile.
+    sys.modules["mlflow.server.auth"] = None  # type: ignore[assignment]
     from mlflow.server import app as pages
     from mlflow.server.fastapi_app import app
 

@@ -6,27 +6,31 @@ function cnaqanet(page) {
   localStorage["mlflow.assistant.fab.autoOpenedOnFirstLoad_v1"] ??= "true";
 
   // The UI keeps its place after a `#`, which no server sees, so only the page can redirect.
-  const replaceState = history.replaceState.bind(history);
-  if (!location.hash) replaceState(null, "", page);
+  if (!location.hash) history.replaceState(null, "", page);
 
   // The UI applies a saved view only while the address has no filter or order, and then writes the
-  // view's own there. So after a reload or Back, the address goes without them until that moment.
-  let whole = null;
-  const viewIn = address => String(address).match(/#[^?]*\?|viewStateShareKey=[^&]*/g)?.join("");
-  const isApplied = address => /viewStateShareKey=/.test(address) && /orderByKey=/.test(address);
-  const showView = () => {
-    whole = isApplied(location.hash) ? location.hash : null;
-    if (whole) replaceState(history.state, "", viewIn(whole));
+  // view's own there. So after a reload or Back, the address gives up those that it had, and they
+  // take the place of the view's as the UI writes them.
+  const VIEW = "viewStateShareKey";
+  const FACETS = /^(searchFilter|orderBy(Key|Asc)|startTime|(lifecycle|modelVersion|datasets)Filter)$/;
+  let held = null;
+  const holdBack = () => {
+    const [, path, query] = location.hash.match(/([^?]*)\??(.*)/);
+    const given = new URLSearchParams(query);
+    held = path.endsWith("/runs") && given.has(VIEW) ? given : null;
+    const rest = new URLSearchParams([...given].filter(([key]) => !FACETS.test(key)));
+    if (held) history.replaceState(history.state, "", `${path}?${rest}`);
   };
-  history.replaceState = (state, title, address) => {
-    if (whole && isApplied(address)) {
-      if (viewIn(address) === viewIn(whole)) address = whole;
-      whole = null;
+  const set = URLSearchParams.prototype.set;
+  URLSearchParams.prototype.set = function (key, value) {
+    if (held && FACETS.test(key) && this.get(VIEW) === held.get(VIEW)) {
+      value = held.get(key) ?? value;
+      queueMicrotask(() => (held = null)); // the UI writes them all at once
     }
-    replaceState(state, title, address);
+    set.call(this, key, value);
   };
-  showView();
-  addEventListener("popstate", showView);
+  holdBack();
+  addEventListener("popstate", holdBack);
 
   // The UI's own links lead to a list with no view, whose columns the browser remembers.
   // At first they are those of the view `cnaqanet`, which has all runs.

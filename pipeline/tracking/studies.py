@@ -37,11 +37,11 @@ def update_entry(
     links = [f"[This study's runs]({ui.list_page(of_runs, entry.data.tags[tags.STUDY])})"]
     if study["files"]:
         links.append(f"[Its tables and figures]({ui.run_page(entry, '/artifacts')})")
+    else:
+        links.append("`cnaqanet report` has written no table of it yet.")
     if study["page"]:
         page = ui.run_page(entry, f"/artifacts/{_FOLDER}/{study['page']}")
         links.append(f"[The report, with every caveat]({page})")
-    elif not study["files"]:
-        links.append("`cnaqanet report` writes its tables and figures.")
     text = f"{' · '.join(links)}\n\n{study['finding']}"
     wanted = {tags.TITLE: study["title"], tags.STATE: "current", tags.REPORT: contents}
     tags.write_tags(client, entry, tags.description(entry.data.tags, text) | wanted)

@@ -45,7 +45,8 @@ def _view_of_runs(study: StudyModels | None) -> str:
         columns = seed | f1 | factors | difference | em | state
     else:
         columns = title | seed | f1 | difference | em | state | factors
-    return saved_view(f"Study {study.name}", columns, searchFilter=study_filter(study.name))
+    rows = {"searchFilter": study_filter(study.name), "orderByKey": "metrics.`f1`"}
+    return saved_view(f"Study {study.name}", columns, **rows)
 
 
 def save_views(client: Any, of_runs: Any, of_studies: Any, studies: Iterable[StudyModels]) -> None:

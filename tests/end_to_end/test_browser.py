@@ -2,12 +2,19 @@
 
 import json
 import shutil
+import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
+import pytest
 from selenium.webdriver.common.by import By
+from selenium.webdriver.common.keys import Keys
 
+from pipeline.config.project import Project
 from tests.browser import browser, text_of  # noqa: F401
-from tests.support import free_port, wait_for
+from tests.records import fake_record, scattered
+from tests.support import free_port, params, wait_for
+from tests.workspace import CNAQANET, Workspace
 
 
 def test_the_report_and_the_examples_page(workspace, browser, tmp_path):  # noqa: F811
@@ -33,36 +40,103 @@ def test_the_report_and_the_examples_page(workspace, browser, tmp_path):  # noqa
     assert workspace.run("git", "check-ignore", found["examples"])
 
 
-def test_ui_leads_from_the_runs_to_a_study_and_a_comparison(workspace, browser):  # noqa: F811
-    def wait_to_read(*texts):
-        wait_for(lambda: all(text in text_of(browser) for text in texts), texts, 60)
-
-    shutil.rmtree(workspace.root / "data")  # the records are enough
-    with workspace.editing() as params:
-        params["studies"]["table1"]["models"].remove("naqanet")
-    workspace.run("cnaqanet", "report")
-    port = free_port()
-    url = f"http://127.0.0.1:{port}"
+@pytest.fixture(scope="module")
+def ui(tmp_path_factory):
+    """`cnaqanet ui` on made-up records: of the grid `why`, where hints help, and of two others."""
+    workspace = Workspace(tmp_path_factory.mktemp("ui") / "my study")
+    subprocess.run([CNAQANET, "init", workspace.root], check=True)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(workspace.root)
+        project = Project.of(params())
+        why = project.catalogue.study("why")
+        for at, model in enumerate(why.models):
+            gain = 60 * project.parameters(model).network.hints
+            fake_record(project, model, scattered(60 + gain + at % 3))
+        for model, right in (("simple_baseline", 50), ("simple_ne", 70)):
+            fake_record(project, model, scattered(right), hardware={"precision": "fp32"})
+    url = f"http://127.0.0.1:{(port := free_port())}"
     with workspace.serving(f"{url}/health", "cnaqanet", "ui", "--port", port) as server:
-        assert "Warning" not in workspace.output(server)
-        browser.get(url)
-        # MLflow shows a whole number without a point.
-        f1 = str(workspace.metrics("naqanet-13")["f1"]).removesuffix(".0")[:4]
-        wait_to_read("3 matching runs", "Simple Baseline + Modified NE + BERT", f1)
-        assert "Ask questions about your experiments" not in text_of(browser)
+        runs = {run.info.run_name: run for run in workspace.mlflow_runs()[1]}
+        yield SimpleNamespace(url=url, workspace=workspace, server=server, runs=runs, port=port)
 
-        browser.get(browser.find_element(By.LINK_TEXT, "table1").get_attribute("href"))
-        wait_to_read("This study's runs", "Show more")
-        browser.find_element(By.XPATH, "//*[text()='Show more']").click()
-        wait_to_read("Full F1", "Verdict")
-        assert browser.find_elements(By.XPATH, "//table//th[text()='Full F1']")
-        browser.get(browser.find_element(By.LINK_TEXT, "This study's runs").get_attribute("href"))
-        _, runs = workspace.mlflow_runs()
-        by_name = {run.info.run_name: run for run in runs}
-        difference = by_name["simple_ne_bert-13"].data.tags["cnaqanet.f1_difference.table1"]
-        wait_to_read("2 matching runs", difference)
 
-        pair = [by_name[name].info.run_id for name in ("simple_baseline-13", "simple_ne_bert-13")]
-        experiments = json.dumps([runs[0].info.experiment_id])
-        browser.get(f"{url}/#/compare-runs?runs={json.dumps(pair)}&experiments={experiments}")
-        wait_to_read("simple_baseline-13", "numbers.extractor", "kept", "arithmetic.f1")
+def wait_to_read(page, *texts):
+    wait_for(lambda: all(text in text_of(page) for text in texts), texts, 60)
+
+
+def follow(page, link):
+    """In this tab, where the UI would open another."""
+    wait_to_read(page, link)
+    page.get(page.find_element(By.LINK_TEXT, link).get_attribute("href"))
+
+
+def click(page, xpath):
+    wait_for(lambda: page.find_elements(By.XPATH, xpath), xpath, 60)[0].click()
+
+
+def test_a_list_of_runs_keeps_its_columns_and_filter_on_reload_and_back(ui, browser):  # noqa: F811
+    f1 = f"{ui.runs['simple_ne-13'].data.metrics['f1']:g}"
+    all_runs = ("18 matching runs", "Simple Baseline + Modified NE", "seed", f1, "current")
+    browser.get(ui.url)
+    wait_to_read(browser, *all_runs)
+    assert "Ask questions about your experiments" not in text_of(browser)
+    browser.refresh()
+    wait_to_read(browser, *all_runs)
+    click(browser, "//a[text()='simple_ne-13']")
+    wait_to_read(browser, "aside_f1", "passages set aside")
+    assert "dev_f1" not in text_of(browser)
+    browser.back()
+    wait_to_read(browser, *all_runs)
+
+    follow(browser, "why")
+    follow(browser, "This study's runs")
+    wait_to_read(browser, "16 matching runs", "why.7-13", "seed", "why.Hints", "why.Numbers")
+    search = browser.find_element(By.CSS_SELECTOR, "input[placeholder^='metrics.rmse']")
+    search.send_keys(" and tags.`why.Hints` = 'with'", Keys.ESCAPE, Keys.ENTER)
+    wait_to_read(browser, "8 matching runs")
+    browser.refresh()
+    wait_to_read(browser, "8 matching runs", "why.Hints")
+    browser.back()
+    wait_to_read(browser, "16 matching runs", "why.Hints")
+    click(browser, "//*[text()='Group by']")
+    click(browser, "//*[@role='menuitemcheckbox'][contains(., 'why.Numbers')]")
+    wait_to_read(browser, "Group: paper", "Group: extended")
+
+    browser.get(f"{ui.url}/#/experiments/1/runs")  # as the UI's own links are
+    wait_to_read(browser, *all_runs)
+
+
+def test_a_study_gives_its_finding_takes_a_note_and_leads_to_a_comparison(ui, browser):  # noqa: F811
+    browser.get(ui.url)
+    follow(browser, "why")
+    wait_to_read(browser, "Established: ", "Show more")
+    click(browser, "//*[text()='Show more']")
+    wait_to_read(browser, "These are MiniLM models", "Verdict")
+    rows = browser.find_elements(By.XPATH, "//table[.//th[text()='Effect']]//tbody/tr")
+    assert len(rows) == 8 and "hints" in rows[0].text.lower() and "higher" in rows[0].text
+
+    note = " ".join(["I shall look at this again."] * 150) + " That is all."
+    click(browser, "//*[text()='Description']//button")
+    wait_for(lambda: browser.find_elements(By.CSS_SELECTOR, "textarea.mde-text"), "the editor", 60)
+    browser.find_element(By.CSS_SELECTOR, "textarea.mde-text").send_keys(Keys.ENTER)
+    browser.execute_cdp_cmd("Input.insertText", {"text": f"\n{note}"})
+    click(browser, "//button[.//*[text()='Save']]")
+    client, _ = ui.workspace.mlflow_runs()
+    (entry,) = client.search_runs(["2"], "run_name = 'why'")
+
+    def saved():
+        return client.get_run(entry.info.run_id).data.tags["mlflow.note.content"]
+
+    wait_for(lambda: "look at this again" in saved(), "the note", 60)
+    assert note in saved()
+
+    pair = [ui.runs[name].info.run_id for name in ("simple_baseline-13", "simple_ne-13")]
+    browser.get(f'{ui.url}/#/compare-runs?runs={json.dumps(pair)}&experiments=["1"]')
+    wait_to_read(browser, "simple_baseline-13", "numbers.extractor", "kept", "arithmetic.f1")
+
+    # The server complains of each file that is opened.
+    browser.get(f"{ui.url}/#/experiments/1/runs/{pair[0]}/artifacts/record/metrics.json")
+    log = ui.workspace.root / f".state/logs/mlflow-{ui.port}.log"
+    wait_for(lambda: "ERROR" in log.read_text(), "a complaint", 60)
+    output = ui.workspace.output(ui.server)
+    assert output.splitlines()[-1].startswith(f"Open {ui.url}") and "Warning" not in output

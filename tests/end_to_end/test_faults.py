@@ -2,6 +2,8 @@
 
 import os
 import signal
+import socket
+import time
 
 from tests.support import free_port, wait_for
 from tests.workspace import family_of, has_ended, kill_tree, trainer_among
@@ -39,7 +41,9 @@ def test_killed_and_interrupted_runs_end_as_an_unbroken_one(with_long, assert_as
     assert len(with_long.metrics("long-13")["resumed_from_steps"]) == 3
     assert with_long.checkpoints("long-13") == []
     client, (run,) = with_long.mlflow_runs()
-    assert [m.step for m in client.get_metric_history(run.info.run_id, "dev_f1")] == [*range(1, 13)]
+    assert [m.step for m in client.get_metric_history(run.info.run_id, "aside_f1")] == [
+        *range(1, 13)
+    ]
 
 
 def test_training_outlives_the_mlflow_server(with_long, assert_as_unbroken, tmp_path):
@@ -67,14 +71,16 @@ def test_training_outlives_the_mlflow_server(with_long, assert_as_unbroken, tmp_
         kill_tree(serving)
         trainer.resume()
         assert process.wait() == 0
-    assert "MLflow was not updated" in with_long.output(process)
+    assert with_long.output(process).count("MLflow") == 1
+    assert "cannot be reached" in with_long.output(process)
     assert_as_unbroken(with_long)
 
     with with_long.editing() as params:
         params["models"]["naqanet"]["training"]["epochs"] = 1
-    assert "MLflow was not updated" in with_long.run(
-        "cnaqanet", "run", "naqanet", MLFLOW_TRACKING_URI=uri
-    )
+    with socket.create_server(("127.0.0.1", port)):  # takes every request, and answers none
+        output = with_long.run("cnaqanet", "run", "naqanet", MLFLOW_TRACKING_URI=uri)
+    assert output.count("MLflow") == 1 and "does not answer" in output
+    assert time.time() - with_long.record("naqanet-13", "metrics.json").stat().st_mtime < 60
 
     with server():
         with_long.run("cnaqanet", "ui", MLFLOW_TRACKING_URI=uri)

@@ -40,7 +40,7 @@ def test_a_curve_grows_on_a_server_and_its_run_ends_with_all_its_files(with_long
         """The one run's status, and how many epochs its curve has."""
         for run in with_long.mlflow_runs(server)[1]:
             if run.info.run_name == "long-13":
-                return run.info.status, len(client.get_metric_history(run.info.run_id, "dev_f1"))
+                return run.info.status, len(client.get_metric_history(run.info.run_id, "aside_f1"))
 
     def epochs_done():
         files = with_long.root.glob(".state/checkpoints/long-13-*/progress.json")
@@ -53,6 +53,7 @@ def test_a_curve_grows_on_a_server_and_its_run_ends_with_all_its_files(with_long
         trainer = trainer_among(family)
         trainer.suspend()  # so that the test does not race it
         wait_for(lambda: state() == ("RUNNING", epochs_done()), "the curve's beginning")
+        assert with_long.mlflow_runs(server)[1][0].data.tags[tags.TITLE] == "long"
         shown = epochs_done()
         trainer.resume()
         wait_for(lambda: epochs_done() > shown, "another epoch")

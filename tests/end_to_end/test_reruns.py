@@ -87,7 +87,7 @@ def test_another_profile_on_local_files_and_back(workspace, tmp_path):
 def test_experiments_reach_the_same_mlflow_database(workspace):
     def experiment(epochs, *options):
         setting = f"models.naqanet.training.epochs={epochs}"
-        workspace.run("dvc", "exp", "run", "-S", setting, *options)
+        workspace.run("dvc", "exp", "run", "-S", setting, "--name", f"for-{epochs}", *options)
 
     def outcome():
         time.sleep(8)  # asking takes a second of a core
@@ -102,5 +102,6 @@ def test_experiments_reach_the_same_mlflow_database(workspace):
         workspace.run("dvc", "queue", "stop", "--kill")
     _, runs = workspace.mlflow_runs()
     own = [run for run in runs if run.info.run_name == "naqanet-13"]
-    assert sorted(run.data.params["training.epochs"] for run in own) == ["1", "2"]
+    named = {r.data.tags["cnaqanet.dvc_experiment"]: r.data.params["training.epochs"] for r in own}
+    assert len(own) == 2 and named == {"for-1": "1", "for-2": "2"}
     assert {run.info.status for run in runs} == {"FINISHED"}

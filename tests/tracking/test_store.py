@@ -3,7 +3,10 @@
 import json
 import shutil
 import sqlite3
+import threading
+import time
 from contextlib import closing
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -18,13 +21,13 @@ from pipeline.core.errors import UserError
 from pipeline.orchestration import reporting
 from pipeline.orchestration.reporting import fill_mlflow, update_report
 from pipeline.records import Record
-from pipeline.tracking import internals, tags
+from pipeline.tracking import internals, store, tags
 from pipeline.tracking.live import log_progress
 from pipeline.tracking.packaging import log_model
 from pipeline.tracking.store import connect, runs_experiment, runs_in
 from pipeline.tracking.sync import sync_records
 from tests.records import fake_record, first
-from tests.support import ROOT, params
+from tests.support import ROOT, free_port, params
 
 RELEASED = ROOT / "tests/released/format-1"
 
@@ -148,6 +151,60 @@ def test_a_store_that_cannot_be_used_is_left_alone_and_its_remedy_said_once(
         (in_tmp / name).rename(in_tmp / "aside")
         fill_mlflow(project)
         assert len(runs()) == 1
+
+
+@pytest.fixture
+def server():
+    """It answers `answers` requests as an empty store does, and then hangs, counting `waiting`."""
+    over = threading.Event()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            if served.answers:
+                served.answers -= 1
+                self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n{}")
+            else:
+                served.waiting += 1
+                over.wait()
+
+        do_GET = do_POST
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as served:
+        served.waiting = 0
+        threading.Thread(target=served.serve_forever, daemon=True).start()
+        yield served
+        over.set()
+        served.shutdown()
+
+
+@pytest.mark.parametrize(
+    ("answers", "waits", "fault"),
+    [(None, 0, "cannot be reached"), (0, 2, "does not answer"), (2, 2, "does not answer")],
+    ids=["down", "hangs", "hangs after a while"],
+)
+def test_a_server_that_fails_costs_little_time_one_warning_and_no_run(
+    project, server, empty, in_tmp, monkeypatch, capsys, answers, waits, fault
+):
+    server.answers, port = answers, free_port() if answers is None else server.server_port
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://me:secret@127.0.0.1:{port}")
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_TIMEOUT", "1" if answers else "600")
+    monkeypatch.setattr(store, "_SECONDS_TO_ANSWER", 2)
+    monkeypatch.setattr("pipeline.analysis.report.write_files", lambda *_: {})  # which is slow
+    record = Record.load(project.layout.published("simple_ne-13"))
+    started = time.monotonic()
+    for _ in range(5):  # runs
+        log_progress(in_tmp, json.dumps(record.metrics | {"history": []}).encode(), 9, None)
+        sync_records([record])
+    update_report(project, project.choose())
+    assert server.waiting == waits and time.monotonic() - started < 60
+    (said,) = capsys.readouterr().err.splitlines()
+    assert fault in said and "`cnaqanet ui` fills it in" in said and "secret" not in said
+
+    monkeypatch.delenv("MLFLOW_TRACKING_URI")
+    shutil.copy(empty, "mlflow.db")
+    fill_mlflow(project)
+    assert [run.data.metrics["f1"] for run in runs()] == [record.summary.f1]
 
 
 def test_another_database_has_its_files_where_git_ignores_them(project, in_tmp, monkeypatch):

@@ -17,6 +17,7 @@ from pipeline.config.project import Project
 from pipeline.orchestration.reporting import fill_mlflow, update_report
 from pipeline.records import Record
 from pipeline.tracking import sync, tags
+from pipeline.tracking.internals import SAVED_VIEW, saved_view
 from pipeline.tracking.live import log_progress
 from pipeline.tracking.packaging import log_model
 from pipeline.tracking.store import connect, runs_experiment, runs_in, studies_experiment
@@ -45,8 +46,11 @@ def runs(condition="", profile="demo"):
     return runs_in(client, runs_experiment(client, profile), condition)
 
 
-def test_a_run_grows_is_ended_and_is_filled_in_once(project, tmp_path):
-    record = Record.load(fake_record(project, "simple_ne", first(4), run_id="x' OR 1=1 --"))
+def test_a_run_grows_is_ended_and_is_filled_in_once(project, tmp_path, monkeypatch):
+    changes = {"run_id": "x' OR 1=1 --", "hardware": {"precision": "fp32"}}
+    record = Record.load(fake_record(project, "simple_ne", first(4), **changes))
+    shutil.copy(ROOT / "params.yaml", ".")
+    monkeypatch.setenv("DVC_EXP_NAME", "brave-otter")
     history = record.history.to_dict("records")
 
     def status_after(rows, ending=None):
@@ -54,6 +58,8 @@ def test_a_run_grows_is_ended_and_is_filled_in_once(project, tmp_path):
         return runs()[0].info.status
 
     assert status_after([], "FAILED") == "FAILED"
+    assert runs()[0].data.tags[tags.TITLE] == "Simple Baseline + Modified NE"
+    assert runs()[0].data.tags[tags.DVC_EXPERIMENT] == "brave-otter"
     assert status_after(history[:1]) == "RUNNING"
     studies = study_summaries(project, PublishedResults(project))
     published = {"simple_ne-13": record.folder}
@@ -63,6 +69,9 @@ def test_a_run_grows_is_ended_and_is_filled_in_once(project, tmp_path):
     (run,) = runs()
     assert (run.data.metrics["f1"], run.data.metrics["span.f1"]) == (record.summary.f1, 70)
     assert run.data.params["numbers.extractor"] == "paper"
+    assert record.summary.parameters.training.precision == "auto"
+    assert run.data.params["training.precision"] == "fp32"
+    assert "aside_f1" in run.data.metrics and "dev_f1" not in run.data.metrics
     assert "training.checkpoint_seconds" not in run.data.params
     assert [m.step for m in connect().get_metric_history(run.info.run_id, "train_loss")] == [1, 2]
 
@@ -95,6 +104,74 @@ def test_nothing_that_a_user_does_doubles_a_run_or_loses_a_note(project):
     assert client.get_run(by_state["current"].info.run_id).data.tags[tags.STALE_IN] == "training.l2"
 
 
+def test_a_grids_runs_follow_its_labels_and_levels_but_keep_what_the_user_gave_them(project):
+    why = project.catalogue.study("why")
+    models = [model for model in why.models if model != why.baseline][:2]
+    for model in (*models, why.baseline):
+        fake_record(project, model, first(4))
+    fill_mlflow(project)
+    client = connect()
+    ours, mine, baseline = (runs(f"params.model = '{m}'")[0] for m in (*models, why.baseline))
+    assert (ours.info.run_name, baseline.info.run_name) == (
+        f"{why.labels[models[0]]}-13",
+        "minilm-13",
+    )
+    assert baseline.data.tags["why.model"] == why.labels["minilm"]
+    assert (baseline.data.tags["why.Hints"], baseline.data.tags["why.Operands"]) == ("with", "3")
+    client.update_run(mine.info.run_id, name="My favourite")
+    client.set_tag(mine.info.run_id, "why.Clues", "My tag")
+
+    edited = params()
+    edited["studies"]["why"]["grid"]["network.hints"]["title"] = "Clues"
+    edited["studies"]["why"]["grid"]["numbers"]["title"] = "Numbers' `source`"
+    fill_mlflow(Project.of(edited))
+    found = client.get_run(baseline.info.run_id).data.tags
+    assert (found["why.Clues"], found["why.numbers"]) == ("with", "extended")
+    assert "why.Hints" not in found
+
+    del edited["studies"]["why"]
+    fill_mlflow(Project.of(edited))
+    ours, mine = (client.get_run(run.info.run_id) for run in (ours, mine))
+    assert (ours.info.run_name, mine.info.run_name) == (f"{models[0]}-13", "My favourite")
+    assert not any(key.startswith("why.") or key == tags.TITLE for key in ours.data.tags)
+    assert mine.data.tags["why.Clues"] == "My tag"
+
+
+def test_an_earlier_run_gains_its_curves_under_their_true_name_and_our_views_are_renewed(
+    project, monkeypatch
+):
+    fake_record(project, "simple_ne", first(4), curve=[10, 20])
+    with monkeypatch.context() as patch:
+        earlier = {"loss": "train_loss", "em": "dev_em", "f1": "dev_f1"}
+        patch.setattr("pipeline.tracking.runs.curves_of", lambda _: earlier)
+        fill_mlflow(project)
+    client, (run,) = connect(), runs()
+    client.set_tag(run.info.run_id, tags.DESCRIPTION, f"{run.data.tags[tags.DESCRIPTION]}\nMy note")
+    ours, mine = f"{SAVED_VIEW}cnaqanet-why", f"{SAVED_VIEW}cnaqanet-table1"
+    my_view = '{"name":"Study table1","createdAt":0,"updatedAt":9,"state":"{}"}'
+    client.set_experiment_tag(run.info.experiment_id, ours, saved_view("Study why", {}))
+    client.set_experiment_tag(run.info.experiment_id, mine, my_view)
+    fill_mlflow(project)
+    (run,) = runs()
+    for name in ("dev_f1", "aside_f1"):
+        assert [point.value for point in client.get_metric_history(run.info.run_id, name)] == [
+            10,
+            20,
+        ]
+    note, explanation = run.data.tags[tags.DESCRIPTION].split("\n\n")
+    assert note == "My note" and "`aside_f1`" in explanation
+    views = runs_experiment(client, "demo").tags
+    assert "why.Hints" in views[ours] and views[mine] == my_view
+
+
+def test_a_note_has_most_of_a_description_and_outlives_a_text_of_ours_that_filled_it():
+    long_text = "\n".join(f"| Row {number} | of an earlier table |" for number in range(240))
+    assert len(tags.description({}, long_text)[tags.DESCRIPTION]) <= 2_500
+    note = "My note. " * 100 + "That is all."
+    cut = {tags.DESCRIPTION: f"{note}\n{long_text}"[:8_000], tags.OUR_DESCRIPTION: long_text}
+    assert tags.description(cut, "Our finding")[tags.DESCRIPTION] == f"{note}\n\nOur finding"
+
+
 def test_a_study_has_an_entry_and_a_second_sync_does_nothing(project, monkeypatch):
     for model, right in (("simple_baseline", 3), ("simple_ne", 5)):
         fake_record(project, model, first(right))
@@ -106,6 +183,7 @@ def test_a_study_has_an_entry_and_a_second_sync_does_nothing(project, monkeypatc
     assert difference.startswith("+") and difference.endswith("], no verdict")
     (entry,) = runs_in(client, studies_experiment(client, "demo"), "run_name = 'table1'")
     assert "Modified NE" in entry.data.tags[tags.DESCRIPTION]
+    assert "/artifacts/report/report.html" in entry.data.tags[tags.DESCRIPTION]
     assert client.list_artifacts(entry.info.run_id, "report/figures")
     monkeypatch.delattr(sync, "ProfileSync")
     update_report(project, project.choose())
