@@ -82,7 +82,7 @@ def test_a_list_of_runs_keeps_its_columns_and_filter_on_reload_and_back(ui, brow
     assert "Ask questions about your experiments" not in text_of(browser)
     browser.refresh()
     wait_to_read(browser, *all_runs)
-    click(browser, "//a[text()='simple_ne-13']")
+    click(browser, "//a[.='simple_ne-13']")
     wait_to_read(browser, "aside_f1", "passages set aside")
     assert "dev_f1" not in text_of(browser)
     browser.back()
