@@ -102,7 +102,7 @@ def test_a_list_of_runs_keeps_its_columns_and_filter_on_reload_and_back(ui, brow
     click(browser, "//*[@role='menuitemcheckbox'][contains(., 'why.Numbers')]")
     wait_to_read(browser, "Group: paper", "Group: extended")
 
-    browser.get(f"{ui.url}/#/experiments/1/runs")  # as the UI's own links are
+    browser.get(f"{ui.url}/#/experiments/1")  # the UI's own link, which names no view
     wait_to_read(browser, *all_runs)
 
 
