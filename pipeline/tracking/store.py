@@ -123,7 +123,8 @@ def _require_answer() -> None:
 
     def ask() -> None:
         try:
-            answer.set_result(internals.ping(tracking_uri()))
+            internals.ping(tracking_uri())
+            answer.set_result(None)
         except Exception as error:
             answer.set_exception(error)
 
