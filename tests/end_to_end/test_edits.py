@@ -29,11 +29,11 @@ def test_edits_that_change_no_weight_retrain_nothing(workspace):
     replace(code / "model/layers.py", "import torch\n", "import torch  # a comment\n")
     replace(code / "training/learner.py", "One training step", "Another docstring")
     replace(code / "bodies/finetuned/hints.py", "\nimport", "\nUNUSED = 1\nimport")
-    replace(code / "analysis/notes.py", "flatters scores a little", "is reworded")
+    replace(code / "analysis/notes.py", "Made-up data", "Reworded data")
     workspace.run("ruff", "format", "--line-length", 60, "pipeline", "stages")
     assert due(workspace) == {}
     output = workspace.run(*RUN)
-    assert "which is reworded" in output
+    assert "Reworded data" in output
     assert {name.partition("@")[0] for name in ran(output)} <= {
         "code",
         "resolve",
