@@ -7,6 +7,7 @@ run's last checkpoint, its *ending*, stays in .state/endings until `cnaqanet cle
 
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,11 +45,13 @@ def keep_ending(model: TrainedModel, checkpoints: Path) -> None:
     """Removes a finished run's checkpoints, but for the last if a longer run could use it."""
     parameters = model.config.parameters
     stopped_early = len(_scores(model)) < parameters.training.epochs
-    if stopped_early or not why_steps_depend_on_epochs(parameters):
-        last, folder = max(checkpoints.glob(CHECKPOINTS)), endings() / model.run_id
+    last = max(checkpoints.glob(CHECKPOINTS), default=None)  # another process may have ended it too
+    if last and (stopped_early or not why_steps_depend_on_epochs(parameters)):
+        folder = endings() / model.run_id
         shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(parents=True)
-        last.replace(folder / f"{INHERITED}-{last.name.partition('-')[2]}")
+        folder.mkdir(parents=True, exist_ok=True)
+        with suppress(FileNotFoundError):
+            last.replace(folder / f"{INHERITED}-{last.name.partition('-')[2]}")
     shutil.rmtree(checkpoints, ignore_errors=True)
 
 
