@@ -1,10 +1,10 @@
 """Times an earlier commit and the checkout back to back, on what a user waits for.
 
-    python -m scripts.bench_release FOLDER demo
+    python -m scripts.bench_release FOLDER demo published
     python -m scripts.bench_release FOLDER table1 best answers --dev drop_dataset_dev.json
 
-Run it on an idle machine. On 2 cores, `demo` and `answers` take minutes, and the others an hour
-or more each.
+Run it on an idle machine. On 2 cores, `table1` and `best` take an hour or more each, and the others
+minutes.
 """
 
 import argparse
@@ -41,7 +41,7 @@ def _seconds_of_steps(workspace: Path, profile: str, model: str) -> float:
     return pd.read_csv(_record(workspace, profile, model) / "history.csv")["seconds"].sum()
 
 
-def demo(workspace: Path, dev: Path | None) -> Figures:
+def demo(workspace: Path, code: Path, dev: Path | None) -> Figures:
     figures = {
         "A fresh demo, s": timed(workspace, *RUN).seconds,
         "run with nothing to do, s": timed(workspace, *RUN).seconds,
@@ -52,10 +52,37 @@ def demo(workspace: Path, dev: Path | None) -> Figures:
         params["models"]["variant"] = variant | {"network": {"dropout": 0.2}}
     seconds = timed(workspace, *RUN, "variant").seconds
     training = _seconds_of_steps(workspace, "demo", "variant")
-    return figures | {"A new variant beyond its training steps, s": seconds - training}
+    question = ("--passage", "He ran 12 yards.", "--question", "How far did he run?")
+    return figures | {
+        "A new variant beyond its training steps, s": seconds - training,
+        "numbers for a sentence, s": timed(workspace, "cnaqanet", "numbers", question[1]).seconds,
+        "predict for a question, s": timed(
+            workspace, "cnaqanet", "predict", "--model", "simple_ne", *question
+        ).seconds,
+    }
 
 
-def table1(workspace: Path, dev: Path | None) -> Figures:
+def published(workspace: Path, code: Path, dev: Path | None) -> Figures:
+    """The report and the DataFrames of `fifth`, from the records that this code came with."""
+    for part in ("runs", "slices", "numbers"):
+        if (records := code / "reports/fifth" / part).exists():
+            shutil.copytree(records, workspace / "reports/fifth" / part)
+    if (code / "kept.json").exists():
+        shutil.copy(code / "kept.json", workspace)
+    timed(workspace, "cnaqanet", "plan")  # a workspace's first command also compiles its code
+    report = ("cnaqanet", "report", "--profile", "fifth")
+    figures = {
+        "report, s": timed(workspace, *report).seconds,
+        "The same again, s": timed(workspace, *report).seconds,
+    }
+    for call in ("runs()", "table('table1')"):
+        program = f"import cnaqanet; cnaqanet.Workspace('.', profile='fifth').{call}"
+        used = timed(workspace, sys.executable, "-c", program, PYTHONPATH=str(code))
+        figures[f"Workspace.{call}, s"] = used.seconds
+    return figures
+
+
+def table1(workspace: Path, code: Path, dev: Path | None) -> Figures:
     """Table 1 on `small`. The data stages are run first, and are not counted."""
     with editing(workspace) as params:
         params["profile"] = "small"
@@ -66,7 +93,7 @@ def table1(workspace: Path, dev: Path | None) -> Figures:
     return {"Table 1 on small with 2 epochs, runs an hour": 5 * 3_600 / seconds}
 
 
-def best(workspace: Path, dev: Path | None) -> Figures:
+def best(workspace: Path, code: Path, dev: Path | None) -> Figures:
     """One epoch of `best` on `tuning`, so that its F1 is that of the passages set aside."""
     with editing(workspace) as params:
         params["profile"] = "tuning"
@@ -105,7 +132,7 @@ def _write_ten_times(dev: Path, folder: Path) -> None:
     (folder / "answers.json").write_text(json.dumps(answers))
 
 
-def answers(workspace: Path, dev: Path | None) -> Figures:
+def answers(workspace: Path, code: Path, dev: Path | None) -> Figures:
     """`add` and then `errors`, on ten times dev."""
     # In a process of its own, since a command's peak memory starts from its parent's.
     with ProcessPoolExecutor(1) as pool:
@@ -121,8 +148,9 @@ def answers(workspace: Path, dev: Path | None) -> Figures:
     return figures
 
 
-WORK: dict[str, Callable[[Path, Path | None], Figures]] = {
+WORK: dict[str, Callable[[Path, Path, Path | None], Figures]] = {
     "demo": demo,
+    "published": published,
     "table1": table1,
     "best": best,
     "answers": answers,
@@ -133,11 +161,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="A new folder for the workspaces and logs.")
     parser.add_argument("work", nargs="+", choices=WORK)
-    parser.add_argument("--dev", type=Path, help="DROP's dev file, for all but `demo`.")
+    parser.add_argument("--dev", type=Path, help="DROP's dev file, for real questions.")
     parser.add_argument("--against", default="e734464", metavar="COMMIT")
     options = parser.parse_args()
-    if not options.dev and set(options.work) != {"demo"}:
-        parser.error("all but `demo` need --dev")
+    if not options.dev and set(options.work) - {"demo", "published"}:
+        parser.error("all but `demo` and `published` need --dev")
     folder, dev = options.folder.resolve(), options.dev and options.dev.resolve()
     folder.mkdir(parents=True)
     archive = folder / "earlier.zip"
@@ -146,7 +174,7 @@ def main() -> None:
     shutil.unpack_archive(archive, folder / "earlier")
     for name in options.work:
         then, now = (
-            WORK[name](fresh_workspace(code, folder / f"{name}-{when}"), dev)
+            WORK[name](fresh_workspace(code, folder / f"{name}-{when}"), code, dev)
             for when, code in (("then", folder / "earlier"), ("now", REPOSITORY))
         )
         rows = [[title, then[title], now[title], now[title] / then[title]] for title in then]
