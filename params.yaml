@@ -243,22 +243,6 @@ studies:
         title: Modified NE without counting
         network: {heads: [passage_span, question_span, arithmetic]}
       passages: {title: Modified NE on half the passages, training: {share: 0.5}}
-  # For the profile fifth_tuning, which scores no question of dev.
-  recipe:
-    title: Choosing the recipe of Best
-    description: >-
-      Changes tried on the way to Best, one after another. These are MiniLM models, which have a cheaper
-      encoder than Best.
-    baseline: minilm
-    steps:
-      heads:
-        title: Counting by tagging, and time between dates
-        network: {heads: {add: [tagged_count, duration], drop: [question_count]}}
-      spans:
-        title: Short spans, choices that compare, and the first counter again
-        network:
-          heads: {add: [short_span, choice_span, question_count], drop: [passage_span, question_span, tagged_count]}
-      practice: {title: Practice questions, training: {practice: 12000}}
   # Eight factors are the most that 16 models keep apart from the interactions of two.
   why:
     title: Why Best is good

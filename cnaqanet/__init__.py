@@ -1,4 +1,4 @@
-"""Ablations of NAQANet on DROP, from Python. docs/python.md describes each call."""
+"""Ablations of NAQANet on DROP, from Python. docs/using-a-model.md describes each call."""
 
 from cnaqanet._answers import load_model, score
 from cnaqanet._launch import UserError

@@ -9,9 +9,8 @@ import pytest
 from pipeline.analysis.number_counts import training_numbers
 from pipeline.analysis.pair import compare_models
 from pipeline.analysis.report import write_report
-from pipeline.analysis.results import Result, load_result
+from pipeline.analysis.results import load_result
 from pipeline.analysis.slices import slice_masks
-from pipeline.analysis.stats.contrast import Estimator
 from pipeline.analysis.tables.table import show
 from pipeline.config.project import Project
 from pipeline.data.splits import load_parts
@@ -67,12 +66,6 @@ def pages_that_a_report_changes(project):
 def test_the_records_give_the_committed_tables_and_those_in_the_docs(project, capsys):
     assert not pages_that_a_report_changes(project)
     assert tables(project.layout.reports) == tables(ROOT / project.layout.reports)
-    assert "warning" not in capsys.readouterr().err
-
-
-def test_the_records_of_the_study_recipe_give_its_tables_in_the_docs(in_tmp, capsys):
-    assert "<!-- report {profile: fifth_tuning" in (ROOT / "docs/best.md").read_text()
-    assert not pages_that_a_report_changes(with_records_of("fifth_tuning"))
     assert "warning" not in capsys.readouterr().err
 
 
@@ -156,19 +149,8 @@ def test_the_records_are_of_drop_and_hold_none_of_its_text(project, source):
 
 def test_the_row_of_best_among_the_published_systems_is_its_record():
     metrics = Record.load(ROOT / "reports/fifth/runs/best-13").metrics
-    assert f"| [`best`](docs/best.md) | {show(metrics['f1'])} |" in (ROOT / "README.md").read_text()
-
-
-def test_the_tuning_runs_are_quoted_as_their_records_have_them():
-    """They are of no model in params.yaml, so `report` cannot write their table."""
-    page = " ".join((ROOT / "docs/best.md").read_text().split())
-    results = []
-    for name in ("minilm", "tinyroberta"):
-        record = Record.load(ROOT / "reports/tuning/runs" / f"{name}-13")
-        curve = ", ".join(map(show, record.history["f1"]))
-        assert re.search(rf"`{name}-13` (\|[^|]*){{3}}\| {curve} \| {record.summary.em:.2f} ", page)
-        results.append(Result(name, name, [record], {}, [], []))
-    assert show(Estimator().difference("", *results).estimate.interval) in page
+    row = f"| [`best`](docs/models.md#best) | {show(metrics['f1'])} |"
+    assert row in (ROOT / "README.md").read_text()
 
 
 def planned_on_fifth():

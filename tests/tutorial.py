@@ -10,7 +10,8 @@ from ruamel.yaml import YAML
 from tests.support import ROOT
 from tests.workspace import Workspace
 
-BLOCKS = re.findall(r"```(yaml|sh)\n(.*?)```", (ROOT / "docs/studies.md").read_text(), re.DOTALL)
+TUTORIAL, _ = (ROOT / "docs/studies.md").read_text().split("\n## Building on earlier runs\n")
+BLOCKS = re.findall(r"```(yaml|sh)\n(.*?)```", TUTORIAL, re.DOTALL)
 
 
 def follow(workspace):

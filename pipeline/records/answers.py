@@ -1,6 +1,6 @@
 """A record's answers.json: what a system answered, as offsets and values and never as text.
 
-docs/formats.md describes the file.
+docs/development.md describes the file.
 """
 
 import json

@@ -30,7 +30,7 @@ class TestScores(BaseModel):
 
 
 class Summary(Provenance):
-    """A run's provenance and its scores. docs/formats.md explains each key."""
+    """A run's provenance and its scores. docs/development.md explains each key."""
 
     model_config = ConfigDict(extra="allow")
 

@@ -39,12 +39,14 @@ return [...document.querySelectorAll('thead th')].filter(th => th.offsetWidth).f
 @pytest.fixture(scope="module")
 def widest(tmp_path_factory):
     """With the widest tables that there are: a column for the test set, many slices, and the
-    eight factors of `why`. The study `recipe` has only a run of `why`."""
+    eight factors of `why`. The study `unrun` has only a run of `why`."""
     with pytest.MonkeyPatch.context() as patch:
         folder = tmp_path_factory.mktemp("page")
         patch.chdir(folder)
         vary = {"bert": {"encoder": "bert"}, "narrow": {"title": TITLE, "network": {"hidden": 64}}}
-        studies = {name: params()["studies"][name] for name in ("recipe", "why")}
+        studies = {"why": params()["studies"]["why"]}
+        steps = {"longer": {"training": {"epochs": 4}}}
+        studies["unrun"] = {"title": "Not yet run", "baseline": "minilm", "steps": steps}
         studies["own"] = {"baseline": "simple_ne", "vary": vary, "test_column": True}
         studies["own"]["description"] = TITLE
         project = Project.of(params() | {"studies": studies, "seeds": [1, 2]}, "small")
@@ -105,8 +107,8 @@ def test_the_page_opens_with_a_table_of_what_is_established(page, widest):
     assert set(each(page, "#summary a", "!!document.querySelector(it.hash)")) == {True}
     assert page.find_element(By.CSS_SELECTOR, "#study-own > p").text == TITLE
     assert all(each(page, "img", "it.naturalWidth > 0"))
-    assert "Choosing the recipe" not in text_of(page)
-    assert not list(widest.parent.rglob("recipe*"))
+    assert "Not yet run" not in text_of(page)
+    assert not list(widest.parent.rglob("unrun*"))
 
 
 @pytest.mark.parametrize("page", ["widest"], indirect=True)

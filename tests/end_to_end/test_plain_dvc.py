@@ -55,7 +55,7 @@ def test_dvc_is_quiet_after_the_demo_after_a_study_and_in_a_clone(workspace, tmp
 def test_the_manuals_forms_of_dag_and_exp_show_fit_a_screen(workspace):
     output = workspace.run("dvc", "exp", "run", "-S", "models.naqanet.training.epochs=1")
     assert trained(output) == {"naqanet-13"} and "WARNING" not in output
-    page = (ROOT / "docs/long-studies.md").read_text()
+    page = (ROOT / "docs/running.md").read_text()
     dag, experiments = re.findall(r"(?m)^dvc (?:dag|exp show) .*$", page)
     shown = [workspace.run(*shlex.split(command)).splitlines() for command in (dag, experiments)]
     assert all(len(lines) <= 50 and max(map(len, lines)) <= 120 for lines in shown)
