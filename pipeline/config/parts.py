@@ -23,7 +23,7 @@ from pipeline.core.imports import Closures
 from pipeline.core.layout import CODE_ROOT, PARAMS, home
 from pipeline.core.memo import remembered
 from pipeline.core.modules import module_file
-from pipeline.core.schema import PartOptions, Settings, Settings
+from pipeline.core.schema import PartOptions, Settings
 from pipeline.data.settings import NumberSettings
 from pipeline.data.tokenizers import TOKENIZERS
 from pipeline.model.settings import NetworkSettings

@@ -206,7 +206,7 @@ def test_plan_says_what_a_study_could_detect(in_tmp, monkeypatch):
 
     (in_tmp / "params.yaml").write_text((ROOT / "params.yaml").read_text())
     monkeypatch.setattr(running, "enter_workspace", lambda: None)
-    command = ["plan", "--study", "needs", "--profile", "small", "--json", "--set"]
-    for seeds, is_known in (("[1, 2]", True), ("[1]", False)):
-        plan = json.loads(CliRunner().invoke(app, [*command, f"seeds={seeds}"]).stdout)
-        assert (plan["detectable"] is not None) == is_known
+    command = ["plan", "--study", "needs", "--profile", "small", "--json"]
+    assert json.loads(CliRunner().invoke(app, command).stdout)["detectable"] > 1
+    (in_tmp / "reports/small/runs/simple_ne-2/metrics.json").unlink()
+    assert json.loads(CliRunner().invoke(app, command).stdout)["detectable"] is None

@@ -76,6 +76,7 @@ def test_a_further_model_is_in_nobodys_way_until_it_is_used(in_tmp):
     project = Project.of(values)
     assert "best" not in project.reported_studies()["_other"].models
     project.layout.published("best-13").mkdir(parents=True)
+    (project.layout.published("best-13") / "metrics.json").touch()
     assert "best" in project.reported_studies()["_other"].models
     with pytest.raises(UserError, match="unknown model 'simple_ne'"):
         project.choose(["best"])
