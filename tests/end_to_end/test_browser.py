@@ -30,7 +30,7 @@ def test_the_report_and_the_examples_page(workspace, browser, tmp_path):  # noqa
         image.get_property("naturalWidth") > 0
         for image in browser.find_elements(By.TAG_NAME, "img")
     ]
-    assert drawn == [True] * 3
+    assert drawn == [True] * 4
 
     found = workspace.json("cnaqanet", "compare", "simple_baseline", "naqanet", "--examples")
     browser.get(Path(found["examples"]).as_uri())

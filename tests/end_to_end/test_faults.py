@@ -71,7 +71,7 @@ def test_training_outlives_the_mlflow_server(with_long, assert_as_unbroken, tmp_
         kill_tree(serving)
         trainer.resume()
         assert process.wait() == 0
-    assert with_long.output(process).count("MLflow") == 1
+    assert with_long.output(process).count("warning: MLflow") == 1
     assert "cannot be reached" in with_long.output(process)
     assert_as_unbroken(with_long)
 
@@ -79,7 +79,7 @@ def test_training_outlives_the_mlflow_server(with_long, assert_as_unbroken, tmp_
         params["models"]["naqanet"]["training"]["epochs"] = 1
     with socket.create_server(("127.0.0.1", port)):  # takes every request, and answers none
         output = with_long.run("cnaqanet", "run", "naqanet", MLFLOW_TRACKING_URI=uri)
-    assert output.count("MLflow") == 1 and "does not answer" in output
+    assert output.count("warning: MLflow") == 1 and "does not answer" in output
     assert time.time() - with_long.record("naqanet-13", "metrics.json").stat().st_mtime < 60
 
     with server():

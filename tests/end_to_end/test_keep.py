@@ -51,4 +51,4 @@ def test_a_model_that_the_edit_changes_stays_stale_and_is_named(workspace):
     assert json.loads(printed) == {"kept": MODELS[:2], "changed": ["naqanet"]}
     assert list(states(workspace).values()) == ["done", "done", "stale"]
     notes = workspace.json("cnaqanet", "compare", "simple_baseline", "naqanet")["notes"]
-    assert "naqanet is stale: since its run, the code (heads/count) changed." in notes
+    assert "For naqanet a new run may score otherwise, since the code (heads/count)" in notes[0]

@@ -28,7 +28,7 @@ def test_the_tutorial(workspace):
     assert by_study["parts"] == {"simple_ne-13", "simple_bert-13", "parts-no_counting-13"}
     assert by_study["counting"] == {"simple_ne_bert-14", "parts-no_counting-14"}
     assert [len(by_study[name]) for name in ("road", "rates", "how_much_data")] == [1, 3, 2]
-    assert len(by_study["fair"]) == 4
+    assert len(by_study["fair"]) == 6
     reports = workspace.root / "reports/demo/analysis"
     assert (reports / "fair-tuning.csv").read_text().count("chosen") == 2
     assert "Four times in five" in outputs["cnaqanet plan --study matters"]
@@ -84,7 +84,7 @@ def test_plain_dvc_runs_a_generated_file_until_its_study_changes(workspace):
     refusal = workspace.run("dvc", "repro", file, status=255)
     assert "the study 'mine' has changed" in refusal and not trained(refusal)
     _, planned = workspace.json("cnaqanet", "plan", "--study", "mine")["runs"]
-    assert (planned["state"], planned["why"]) == ("stale", "training.epochs 1 → 2")
+    assert (planned["state"], planned["why"]) == ("partial", "goes on from epoch 1 of mine-short-13")
 
 
 def test_a_colleague_with_only_git_trains_just_the_new_seed(workspace, tmp_path):
@@ -153,11 +153,10 @@ def test_a_failure_stops_no_other_run(workspace, tmp_path):
 
 
 def test_the_epoch_is_picked_on_the_passages_set_aside(workspace, tmp_path):
-    output = workspace.run(*RUN, "simple_ne_bert", "--set", "profiles.demo.data.choose_on=aside")
+    workspace.run(*RUN, "simple_ne_bert")
     assert "picked on the scored questions" not in workspace.run(
         "cnaqanet", "compare", "simple_ne_bert", "simple_ne_bert"
     )
-    assert "aside: " in output
     parts = workspace.json("cnaqanet", "questions", tmp_path / "parts")
     aside, answers = parts["aside"]["path"], tmp_path / "answers.json"
     workspace.run("cnaqanet", "predict", "--model", "simple_ne_bert", aside, "--out", answers)

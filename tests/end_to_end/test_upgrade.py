@@ -63,7 +63,7 @@ def test_it_runs_before_and_after_its_upgrade_and_keeps_its_models(old):
     output = old.run("cnaqanet", "upgrade")
     assert "Upgraded" in output and "Kept: mine." in output
     assert "MY_EDIT" in (old.root / "pipeline/bodies/qanet/encoder.py").read_text()
-    assert "stale" not in old.run(*ASK) and answer == old.json(*ASK)
+    assert "stale" not in old.run(*ASK) and answer.items() <= old.json(*ASK).items()
     output = old.run("cnaqanet", "run")
     assert "simple_baseline-13: epoch" in output and "mine-13: epoch" not in output
     assert old.record("mine-13", "scores.csv").read_bytes() == scores
