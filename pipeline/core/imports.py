@@ -6,8 +6,6 @@ from pathlib import Path, PurePosixPath
 from pipeline.core.modules import module_file, package_of
 from pipeline.core.source import ParsedModule, read_source, short_digest
 
-_LONGEST_FILE_NAME = 200
-
 
 class Closures:
     """Import closures in one folder. Each file is read once, so make a new one after an edit."""
@@ -51,8 +49,6 @@ class Closures:
         """The files and folders that the module names in a string, from its own folder down."""
         folder = module.parent
         for text in source.strings:
-            if len(text) > _LONGEST_FILE_NAME or not text.isprintable():
-                continue
             name = PurePosixPath(text.removeprefix(f"{folder.as_posix()}/"))
             if not name.parts or name.is_absolute() or name.parts[0].startswith((".", "__")):
                 continue

@@ -5,25 +5,40 @@ import hashlib
 from collections.abc import Iterator
 from functools import cache
 from importlib.util import resolve_name
+from pathlib import Path
 from typing import NamedTuple
+
+from pipeline.core.memo import remembered
 
 _MESSAGE_CALLS = ("UserError", "unknown", "warn", "print")
 _NO_MEANING = ("ctx", "kind", "type_comment", "type_ignores", "simple")
+_LONGEST_FILE_NAME = 200
 
 
 class ParsedModule(NamedTuple):
     digest: str
-    imports: frozenset[str]  # names that may be modules
-    strings: frozenset[str]  # literals that may name files
+    imports: list[str]  # names that may be modules
+    strings: list[str]  # literals that may name files
 
 
 @cache
 def read_source(content: bytes, package: str) -> ParsedModule:
+    """Remembered, since every command and stage asks this of a hundred files."""
+    key = ["source", _own_version(), hashlib.sha256(content).hexdigest(), package]
+    return ParsedModule(*remembered(key, lambda: _parse(content, package)))
+
+
+@cache
+def _own_version() -> str:
+    return short_digest(Path(__file__).read_bytes())
+
+
+def _parse(content: bytes, package: str) -> ParsedModule:
     """A file that does not parse counts by its bytes, and fails only where it is imported."""
     try:
         tree = ast.parse(content)
     except (SyntaxError, ValueError):
-        return ParsedModule(short_digest(content), frozenset(), frozenset())
+        return ParsedModule(short_digest(content), [], [])
     imports, strings = set[str](), set[str]()
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
@@ -34,7 +49,8 @@ def read_source(content: bytes, package: str) -> ParsedModule:
         elif isinstance(node, ast.Constant) and isinstance(node.value, str):
             strings.add(node.value)
     digest = short_digest(" ".join(_tokens(tree)).encode())
-    return ParsedModule(digest, frozenset(imports), frozenset(strings))
+    names = (text for text in strings if len(text) <= _LONGEST_FILE_NAME and text.isprintable())
+    return ParsedModule(digest, sorted(imports), sorted(names))
 
 
 def short_digest(content: bytes) -> str:
