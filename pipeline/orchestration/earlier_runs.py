@@ -20,10 +20,15 @@ from pipeline.inference.exported import MODEL, check_export
 from pipeline.orchestration.stage_files import names_asked_for
 
 
-def _config_of(today: Today, model: Model) -> RunConfig:
+def _config_of(today: Today, model: Model, later: RunConfig) -> RunConfig:
+    """Of a model that `later` builds on, whose own `configure` stage may not have run."""
+    found = resolve_model(today, model)
+    if model.parameters.numbers == later.parameters.numbers:  # and so are all of its inputs
+        own = {"parameters": model.parameters, "code_files": found.code, "weights": found.weights}
+        return later.model_copy(update=own | {"model": model.name})
     if Steps(today).numbers(model.resolved.numbers).why_due(today.code):
         raise UserError(f"{model.name} is needed first; `cnaqanet run {model.name}` trains it")
-    return RunConfig.make(today.params.layout, model.name, resolve_model(today, model))
+    return RunConfig.make(today.params.layout, model.name, found)
 
 
 def source_folder(
@@ -39,7 +44,7 @@ def source_folder(
         return export / MODEL
     name = str(source_name(config.parameters))
     store_model(today.params.layout.model(run_name(name, seed)))  # DVC may have restored it
-    source = _config_of(today, Catalogue(today.params).model(name))
+    source = _config_of(today, Catalogue(today.params).model(name), config)
     return (reuse_earlier_work(today, source, seed) or train(source)).folder
 
 
@@ -56,8 +61,6 @@ def shorter_configs(today: Today, config: RunConfig, seed: int) -> list[RunConfi
     before = {run.model.name: earlier.model for run, earlier in next_shorter(runs).items()}
     found: list[RunConfig] = []
     while model := before.get(config.model):
-        resolved = resolve_model(today, model)
-        own = {"model": model.name, "parameters": model.parameters, "code_files": resolved.code}
-        config = config.model_copy(update=own)  # its inputs are the same
+        config = _config_of(today, model, config)
         found.insert(0, config)
     return found

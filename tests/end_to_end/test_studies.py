@@ -84,7 +84,10 @@ def test_plain_dvc_runs_a_generated_file_until_its_study_changes(workspace):
     refusal = workspace.run("dvc", "repro", file, status=255)
     assert "the study 'mine' has changed" in refusal and not trained(refusal)
     _, planned = workspace.json("cnaqanet", "plan", "--study", "mine")["runs"]
-    assert (planned["state"], planned["why"]) == ("partial", "goes on from epoch 1 of mine-short-13")
+    assert (planned["state"], planned["why"]) == (
+        "partial",
+        "goes on from epoch 1 of mine-short-13",
+    )
 
 
 def test_a_colleague_with_only_git_trains_just_the_new_seed(workspace, tmp_path):
