@@ -75,13 +75,24 @@ def settings_table(results: Sequence[Result], studies: Sequence[StudyModels]) ->
         for key, value in _settings(result).items():
             text = ", ".join(map(plain, value)) if isinstance(value, list) else plain(value)
             holders[key][text or "none"].append(result)
+    by_body = {
+        frozenset(own.model for own in members): f"All with the body {body}"
+        for body, members in holders.get("network.body", {}).items()
+    }
+
+    def models_with(key: str, value: str) -> str:
+        """A body brings many settings along, and each would repeat its list of models."""
+        members = holders[key][value]
+        whole_body = key != "network.body" and by_body.get(frozenset(own.model for own in members))
+        return whole_body or _named(members, studies)
+
     rows: list[list[Cell]] = []
     for key, by_value in sorted(holders.items(), key=lambda item: (len(item[1]) > 1, item[0])):
         *rarer, commonest = sorted(by_value, key=lambda value: len(by_value[value]))
         rest = "All others" if rarer else "All"
         if sum(map(len, by_value.values())) < len(results):
             rest += " that read it"
-        rows += [[key, value, _named(by_value[value], studies)] for value in rarer]
+        rows += [[key, value, models_with(key, value)] for value in rarer]
         rows.append([key, commonest, rest])
     note = (
         f"The settings of {notes.counted(len(results), 'model')}, from their records and by their "
