@@ -61,7 +61,8 @@ def _is_aliased(report: StudyReport, contrast: Contrast) -> bool:
     return any(effect.aliases for effect, own in report.effects if own is contrast)
 
 
-def _progress(report: StudyReport) -> list[str]:
+def how_far(report: StudyReport) -> list[str]:
+    """A sentence if the study is unfinished, and else none."""
     done, planned = len(report.present), len(report.study.models)
     so_far = f"{'Scored' if report.on else 'Run'} so far: {done} of {planned} models."
     return [so_far] * (done < planned)
@@ -98,7 +99,7 @@ def finding_lines(report: StudyReport) -> list[str]:
         reason = why_no_verdict(report.verdicts[found.unjudged[0]].estimate)
         lines.append(f"Measured, but not judged with {reason}: {_named(report, found.unjudged)}.")
     lines.insert(len(lines) if report.study.kind == "grid" else 0, _highest(report))
-    return _progress(report) + lines
+    return how_far(report) + lines
 
 
 def _highest(report: StudyReport) -> str:
@@ -131,16 +132,14 @@ class StudyInSummary(NamedTuple):
 def _tally(report: StudyReport, found: _ByVerdict, repeated: int, cut: int) -> str:
     if not report.questions:
         is_scored = report.reference and not report.reference.questions.empty
-        return " ".join([*_progress(report), *([_highest(report)] if is_scored else [])])
+        return " ".join([*how_far(report), *([_highest(report)] if is_scored else [])])
     what = {"grid": "Effects of the factors", "steps": "Gains of the steps"}.get(
         report.study.kind, f"Differences from {report.label(report.study.baseline)}"
     )
     kinds = ("established", f"smaller than {report.study.within:g}", "undecided", "not judged")
     counts = [f"{len(own)} {kind}" for kind, own in zip(kinds, found, strict=True) if own]
     unlisted = [f"{repeated} listed above"] * bool(repeated) + [f"{cut} not listed"] * bool(cut)
-    return " ".join(
-        [with_marks(f"{what}: {', '.join(counts)}", unlisted) + ".", *_progress(report)]
-    )
+    return " ".join([with_marks(f"{what}: {', '.join(counts)}", unlisted) + ".", *how_far(report)])
 
 
 def summary_of(reports: Sequence[StudyReport]) -> list[StudyInSummary]:

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from pathlib import PurePosixPath
 from typing import TypedDict
 
+from pipeline.analysis.findings import how_far
 from pipeline.analysis.notes import some
 from pipeline.analysis.profile import ProfileAnalysis
 from pipeline.analysis.render.table_text import markdown_grid, markdown_notes
@@ -83,8 +84,7 @@ def _finding(report: StudyReport) -> str:
             figure = f"{signed(float(verdict.estimate.delta))} F1"
             established.append(with_marks(contrast.name, [figure, *verdict.marks]))
     sentences = [f"Established: {some(established, most=4) or 'nothing so far'}."]
-    if len(report.present) < len(study.models):
-        sentences.append(f"Run so far: {len(report.present)} of {len(study.models)} models.")
+    sentences += how_far(report)
     if stale := sum(bool(result.stale_in) for result in report.present):
         sentences.append(f"Stale: {stale} of {len(report.present)} models.")
     if study.description:

@@ -11,7 +11,7 @@ from pipeline.config.designs import Design, expand
 from pipeline.config.grids import Factor
 from pipeline.config.parameters import Parameters
 from pipeline.config.params_file import ParamsFile
-from pipeline.config.resolution import LocatedLayer, Resolved, layers_of, mistakes_in, resolve
+from pipeline.config.resolution import LocatedLayer, Resolved, layers_of, resolve_listed
 from pipeline.config.starts import source_name
 from pipeline.config.variants import Variant, signature
 from pipeline.core.errors import UserError, unknown
@@ -66,8 +66,7 @@ class Model:
         """Found only when asked for, so that a broken model is in the way of no other."""
         if self._variant:
             return self._variant.resolved
-        with mistakes_in(f"model {self.name!r} on profile {self._file.profile!r}"):
-            return resolve(self._file, self.layers, self._file.profile)
+        return resolve_listed(self._file, self.name, self._file.profile)
 
     @property
     def parameters(self) -> Parameters:
@@ -79,6 +78,11 @@ class Model:
             return bool(self.resolved)
         except UserError:
             return False
+
+    @property
+    def source(self) -> str | None:
+        """The model whose weights it starts from. One with a mistake has none."""
+        return source_name(self.parameters) if self.is_valid else None
 
 
 class Run(NamedTuple):
@@ -167,7 +171,7 @@ class Catalogue:
         for name, study in sorted(self.studies.items()):
             self._add_runs(self.models.keys() & study.models, study.seeds, StageFile.of_study(name))
         for run in self.every_run():
-            self.with_sources([run])  # a study's seed may be one that the source has no run for
+            self._add_sources(run)
 
     def valid_models(self) -> list[Model]:
         """Those whose parameters have no mistake."""
@@ -275,6 +279,12 @@ class Catalogue:
             for seed in seeds:
                 self._runs[name].setdefault(seed, Run(self.models[name], seed, stage_file))
 
+    def _add_sources(self, run: Run) -> None:
+        """A study's seed may be one that nothing else gives the run's source."""
+        if name := run.model.source:
+            self._add_runs([name], [run.seed], run.stage_file)
+            self._add_sources(self._runs[name][run.seed])
+
     def _own_name(self, name: str) -> str:
         if name in self.models or name in self.added:
             return name
@@ -327,10 +337,7 @@ class Catalogue:
 
     def source_of(self, run: Run) -> Run | None:
         """The run whose weights this one starts from, which has the same seed."""
-        name = source_name(run.model.parameters) if run.model.is_valid else None
-        if name:
-            self._add_runs([name], [run.seed], run.stage_file)
-        return self._runs[name][run.seed] if name else None
+        return self._runs[name][run.seed] if (name := run.model.source) else None
 
     def with_sources(self, runs: Iterable[Run]) -> list[Run]:
         """The runs, each after those that it starts from."""

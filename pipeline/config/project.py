@@ -8,7 +8,7 @@ from pipeline.config.catalogue import ROOT, Catalogue, Run, StudyModels
 from pipeline.config.parameters import Parameters
 from pipeline.config.params_file import ParamsFile
 from pipeline.config.parts import checked_numbers
-from pipeline.config.resolution import layers_of, mistakes_in, resolve
+from pipeline.config.resolution import mistakes_in, resolve_listed
 from pipeline.config.slices import check_complements
 from pipeline.config.starts import check_fit, source_name
 from pipeline.core.errors import UserError, unknown
@@ -63,8 +63,7 @@ class Project(ParamsFile):
         if entry is None:  # a generated model was checked as it was made
             return
         for profile in self.profiles:
-            with mistakes_in(f"model {model!r} on profile {profile!r}"):
-                resolve(self, layers_of(self, model, profile), profile)
+            resolve_listed(self, model, profile)
         # A bare `dvc repro` must not come to need what only studies/dvc.yaml makes.
         for needed, further in (
             (entry.base, self.further.models),

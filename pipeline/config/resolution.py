@@ -185,3 +185,9 @@ def resolve(file: ParamsFile, layers: Sequence[LocatedLayer], profile: str) -> R
             "real questions"
         )
     return Resolved(parameters, numbers, encoder)
+
+
+def resolve_listed(file: ParamsFile, model: str, profile: str) -> Resolved:
+    """For a model of `models` or `further.models`. A mistake names it and the profile."""
+    with mistakes_in(f"model {model!r} on profile {profile!r}"):
+        return resolve(file, layers_of(file, model, profile), profile)

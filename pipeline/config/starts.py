@@ -9,7 +9,7 @@ from pathlib import Path
 from pipeline.config.parameters import Parameters, differences, plain
 from pipeline.config.params_file import ParamsFile
 from pipeline.config.parts import as_read, parts_of
-from pipeline.config.resolution import Resolved, layers_of, mistakes_in, resolve
+from pipeline.config.resolution import resolve_listed
 from pipeline.core.errors import UserError
 from pipeline.core.layout import EXPORTED_MODEL, MODEL_FORMAT, home
 from pipeline.core.schema import validate
@@ -36,11 +36,6 @@ def source_export(parameters: Parameters) -> Path | None:
     return home() / Path(name).expanduser() if name and "/" in name else None
 
 
-def resolve_source(file: ParamsFile, name: str) -> Resolved:
-    with mistakes_in(f"model {name!r} on profile {file.profile!r}"):
-        return resolve(file, layers_of(file, name, file.profile), file.profile)
-
-
 def _exported_parameters(folder: Path) -> Parameters:
     if not (path := folder / EXPORTED_MODEL / "model.json").is_file():
         raise UserError(f"{KEY}: {folder} is no exported model; `cnaqanet export` makes one")
@@ -58,7 +53,7 @@ def _shaping_keys(parameters: Parameters) -> list[str]:
 def check_fit(file: ParamsFile, parameters: Parameters) -> None:
     """Raises with the first setting in which the source's body differs from the model's."""
     if name := source_name(parameters):
-        source = resolve_source(file, name).parameters
+        source = resolve_listed(file, name, file.profile).parameters
     elif folder := source_export(parameters):
         source = _exported_parameters(folder)
     else:

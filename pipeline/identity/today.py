@@ -14,11 +14,13 @@ from typing import Any
 
 from pipeline.config import starts
 from pipeline.config.further_sets import read_set, refuse_trained_sets
-from pipeline.config.parameters import Parameters
+from pipeline.config.parameters import Parameters, keys_that_change
 from pipeline.config.params_file import ParamsFile
+from pipeline.config.resolution import resolve_listed
 from pipeline.core.errors import UserError
 from pipeline.core.layout import EXPORTED_MODEL, home
 from pipeline.core.memo import remembered, remembered_digest
+from pipeline.core.schema import Changes
 from pipeline.core.storage import digest
 from pipeline.data import sources
 from pipeline.data.passage_list import passages_hash
@@ -132,11 +134,13 @@ class Today:
         if export := starts.source_export(parameters):
             weights = export / EXPORTED_MODEL / "weights.safetensors"
             return remembered_digest(weights) if weights.is_file() else None
-        source = starts.resolve_source(self.params, str(parameters.training.start_from)).parameters
+        name = str(parameters.training.start_from)
+        source = resolve_listed(self.params, name, self.params.profile).parameters
         # With the same `numbers`, the model's own inputs are the source's, and stand for them.
         kinds = ["code"] if source.numbers == parameters.numbers else CODE_KINDS
         values = identifying(source) | {k: own.version for k, own in self.weights(source).items()}
-        values.pop("training.precision")  # it matters no more than the choice of machine
+        for key in keys_that_change(Changes.ROUNDING):
+            del values[key]
         return digest([values, [self.code_for(source, kind) for kind in kinds]])
 
     def provenance(self, parameters: Parameters, on: str | None = None) -> Provenance:

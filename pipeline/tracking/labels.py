@@ -26,11 +26,6 @@ def factor_keys(study: StudyModels) -> dict[str, str]:
     }
 
 
-def _is_numbered(study: StudyModels, model: str) -> bool:
-    """Whether the study calls it by a number, as in `why.7`."""
-    return study.kind == "grid" and study.labels[model].startswith(f"{study.name}.")
-
-
 def model_tags(
     catalogue: Catalogue, model: str, seed: int, present: Mapping[str, str]
 ) -> tags.Tags:
@@ -39,7 +34,7 @@ def model_tags(
     name = long_name = run_name(model, seed)
     levels = {}
     for study in (study for study in catalogue.studies.values() if model in study.labels):
-        if _is_numbered(study, model):
+        if study.is_numbered:
             levels[f"{study.name}.model"] = label = study.labels[model]
             if known and known.title == label:  # and not a model with a name of its own
                 name = run_name(label, seed)
